@@ -1,0 +1,1 @@
+"""The Streamlit dashboard. Views select, filter and draw; every number comes from the pipeline."""

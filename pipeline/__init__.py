@@ -1,0 +1,1 @@
+"""Reading, cross-validation, explanation and reports."""

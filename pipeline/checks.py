@@ -1,0 +1,83 @@
+"""What would spoil a study, found before anything is trained."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from speechlens.errors import listed
+from speechlens.pipeline.confounds import confounds
+from speechlens.records import Cohort
+
+_FEWEST_PARTICIPANTS = 3
+_SMALL_GROUP = 10
+_SHORT_SAMPLE = 20
+# Two people can give the same few words, but not this many.
+_UNMISTAKABLE_COPY = 30
+_MEANS_MISSING = {"na", "n/a", "#n/a", "nan", "null", "unknown", "missing", "?", "."}
+
+
+@dataclass(frozen=True)
+class Findings:
+    """`obstacles` stop a run. `warnings` are stored with it."""
+
+    obstacles: list[str]
+    warnings: list[str]
+
+
+def check_cohort(cohort: Cohort) -> Findings:
+    findings = Findings([], list(cohort.warnings))
+    _check_group_sizes(cohort, findings)
+    _check_copies(cohort, findings)
+    findings.warnings.extend(_doubtful_samples(cohort))
+    findings.warnings.extend(confounds(cohort.labelled))
+    return findings
+
+
+def _check_group_sizes(cohort: Cohort, findings: Findings) -> None:
+    if len(cohort.labels) < 2:
+        findings.obstacles.append(
+            f"A study needs two or more labels, and this cohort has {len(cohort.labels)}. "
+            "Fill in the label column, or put each label's files in a subfolder."
+        )
+    scored = {s.participant_id: s.label for s in cohort.labelled if not s.train_only}
+    sizes = Counter(scored.values())
+    for label in cohort.labels:
+        group = f"The group '{label}' has {sizes[label]} participants to score"
+        if sizes[label] < _FEWEST_PARTICIPANTS:
+            findings.obstacles.append(
+                f"{group}, too small to train on: the least is {_FEWEST_PARTICIPANTS}. "
+                "Add participants, or leave the group out with --labels."
+            )
+        elif sizes[label] < _SMALL_GROUP:
+            findings.warnings.append(f"{group}. With so small a group, results are very uncertain.")
+        if label.casefold() in _MEANS_MISSING:
+            findings.warnings.append(
+                f"'{label}' is taken as a label. If it means unknown, blank it."
+            )
+
+
+def _check_copies(cohort: Cohort, findings: Findings) -> None:
+    by_words = defaultdict(list)
+    for sample in cohort.labelled:
+        by_words[sample.transcript.words].append(sample)
+    for words, copies in by_words.items():
+        if len(copies) > 1:
+            message = f"Duplicate texts: {listed(s.sample_id for s in copies)} have the same words."
+            leaks = len({s.participant_id for s in copies}) > 1 and len(words) >= _UNMISTAKABLE_COPY
+            if leaks:
+                findings.obstacles.append(
+                    f"{message} A model would be tested on what it was trained on. "
+                    "Remove the copies, or give them one participant id."
+                )
+            else:
+                findings.warnings.append(message)
+
+
+def _doubtful_samples(cohort: Cohort) -> Iterator[str]:
+    if short := [s.sample_id for s in cohort.samples if len(s.transcript.words) < _SHORT_SAMPLE]:
+        yield f"Very short samples, under {_SHORT_SAMPLE} words: {listed(short, 30)}."
+    if blank := [sample.sample_id for sample in cohort.samples if sample.label is None]:
+        yield f"Samples with no label are not trained on, only predicted: {listed(blank, 30)}."
+    tasks = [s.transcript.task.casefold() for s in cohort.samples if s.transcript.task]
+    if len(set(tasks)) > 1:
+        yield f"The samples come from different tasks: {listed(tasks)}."

@@ -1,0 +1,167 @@
+"""The one loop that cross-validates every model. Each fold and explanation is a stored unit."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from speechlens.models.base import Classifier, Floats, Ints, Model, Rows, Saved, WordClassifier
+from speechlens.pipeline.explain.explanation import explain
+from speechlens.pipeline.explain.masks import TermText
+from speechlens.pipeline.explain.word_map import term_vectors
+from speechlens.pipeline.metrics import probability_columns
+from speechlens.progress import progress_bar
+from speechlens.records import Sample
+from speechlens.seeds import derive_seed, digest
+from speechlens.settings import Settings
+from speechlens.store import RunFolder, write_whole
+
+
+def featurise(model: Model, samples: Sequence[Sample], description: str | None = None) -> list[Any]:
+    features = []
+    with progress_bar(description or "", len(samples) if description else 0, "sample") as bar:
+        for row in model.featurise(sample.transcript for sample in samples):
+            features.append(row)
+            bar.update()
+    return features
+
+
+def labelled_rows(features: list[Any], samples: Sequence[Sample], classes: list[str]) -> Rows[Any]:
+    labels = pd.Index(classes).get_indexer([sample.label for sample in samples])
+    participants = np.unique([sample.participant_id for sample in samples], return_inverse=True)[1]
+    return Rows(features, labels, participants, len(classes))
+
+
+def predictions_table(
+    samples: Iterable[Sample], probabilities: Floats, classes: list[str], **leading: object
+) -> pd.DataFrame:
+    rows = [(sample.participant_id, sample.sample_id, sample.label) for sample in samples]
+    table = pd.DataFrame(rows, columns=["participant_id", "sample_id", "label"], dtype=str)
+    table["predicted"] = np.array(classes)[probabilities.argmax(axis=1)]
+    table[probability_columns(classes)] = probabilities
+    return table.assign(**leading)[[*leading, *table.columns]]
+
+
+@dataclass(frozen=True)
+class Fold:
+    repeat: int
+    number: int
+    held_out: Ints = field(repr=False)
+    training: Ints = field(repr=False)
+
+
+def split(samples: Sequence[Sample], folds: pd.DataFrame) -> list[Fold]:
+    """Train-only participants are in no fold, and so in every training set."""
+    participants = pd.Series([sample.participant_id for sample in samples])
+    splits = []
+    for (repeat, number), members in folds.groupby(["repeat", "fold"])["participant_id"]:
+        out = participants.isin(members).to_numpy()
+        splits.append(Fold(int(repeat), int(number), np.flatnonzero(out), np.flatnonzero(~out)))
+    return splits
+
+
+@dataclass
+class CrossValidation:
+    """One model on the labelled samples."""
+
+    name: str
+    model: Model
+    samples: Sequence[Sample]
+    classes: list[str]
+    settings: Settings
+    folder: RunFolder
+    quiet: bool = False
+
+    @cached_property
+    def rows(self) -> Rows[Any]:
+        description = None if self.quiet else f"Reading with {self.name}"
+        features = featurise(self.model, self.samples, description)
+        return labelled_rows(features, self.samples, self.classes)
+
+    def fit(self, fold: Fold) -> Classifier:
+        peeks = self.settings.epoch_choice == "held-out"
+        return self.model.fit(
+            self.rows.take(fold.training),
+            seed=derive_seed(self.settings.seed, self.name, fold.repeat, fold.number),
+            watch=self.rows.take(fold.held_out) if peeks else None,
+        )
+
+    def run(self, folds: list[Fold], texts: Sequence[TermText] | None = None) -> None:
+        """Do the units that are not yet stored. With `texts`, held-out samples are explained too.
+
+        A fold's model is not kept. If an explanation is missing, it is refitted from its seed.
+        """
+        unexplained = [self._unexplained(fold) if texts else [] for fold in folds]
+        pending = [
+            (fold, indices)
+            for fold, indices in zip(folds, unexplained, strict=True)
+            if indices or not self._fold_path(fold).exists()
+        ]
+        if not pending:
+            return
+        rows = self.rows
+        description, unit = ("Explaining", "sample") if texts else ("Cross-validating", "fold")
+        count = sum(map(len, unexplained)) if texts else len(pending)
+        with progress_bar(f"{description} {self.name}", 0 if self.quiet else count, unit) as bar:
+            for fold, indices in pending:
+                classifier = self.fit(fold)
+                probabilities = classifier.predict(rows.take(fold.held_out).features)
+                epochs = getattr(classifier, "epochs", 0)
+                saved = Saved({"probabilities": probabilities}, {"epochs": epochs})
+                write_whole(self._fold_path(fold), saved.to_bytes())
+                if not texts:
+                    bar.update()
+                    continue
+                for index in indices:
+                    self._explain(index, texts[index], classifier)
+                    bar.update()
+
+    def predictions(self, folds: list[Fold]) -> pd.DataFrame:
+        tables = [
+            predictions_table(
+                (self.samples[index] for index in fold.held_out),
+                Saved.read(self._fold_path(fold)).arrays["probabilities"],
+                self.classes,
+                model=self.name,
+                repeat=fold.repeat,
+                fold=fold.number,
+            )
+            for fold in folds
+        ]
+        return pd.concat(tables, ignore_index=True)
+
+    def median_epochs(self, folds: list[Fold]) -> int:
+        epochs = [Saved.read(self._fold_path(fold)).values["epochs"] for fold in folds]
+        return int(np.ceil(np.median(epochs)))
+
+    def explanation_path(self, sample_id: str) -> Path:
+        # An id is the user's text, which need not be a valid file name.
+        return self.folder.unit_path(self.name, f"explanation-{digest(sample_id)[:24]}.safetensors")
+
+    def _fold_path(self, fold: Fold) -> Path:
+        return self.folder.unit_path(self.name, f"fold-{fold.repeat}-{fold.number}.safetensors")
+
+    def _unexplained(self, fold: Fold) -> list[int]:
+        return [
+            int(index)
+            for index in fold.held_out
+            if not self.explanation_path(self.samples[index].sample_id).exists()
+        ]
+
+    def _explain(self, index: int, text: TermText, classifier: Classifier) -> None:
+        assert isinstance(classifier, WordClassifier)
+        settings = self.settings
+        saved = explain(
+            classifier,
+            text,
+            explainer=settings.explainer,
+            n_calls=settings.lime_samples,
+            seed=settings.seed,
+        ).save()
+        vectors = classifier.word_vectors(text.words, tuned=settings.map_space == "tuned")
+        saved.arrays["vectors"] = term_vectors(text, vectors)
+        write_whole(self.explanation_path(self.samples[index].sample_id), saved.to_bytes())

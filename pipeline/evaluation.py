@@ -1,0 +1,74 @@
+"""Scoring a run's final models on another cohort."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from speechlens.errors import UserError, listed
+from speechlens.models.baselines import baselines
+from speechlens.pipeline.cohort_tables import labelled_samples
+from speechlens.pipeline.crossval import featurise, labelled_rows, predictions_table
+from speechlens.pipeline.labels import find_label, keep_labels, label_key
+from speechlens.pipeline.metrics import score_tables
+from speechlens.pipeline.results import Run
+from speechlens.progress import notify
+from speechlens.records import Cohort, Sample
+from speechlens.seeds import derive_seed
+
+
+def evaluate(run: Run, cohort: Cohort) -> dict[str, pd.DataFrame]:
+    classes, training = run.classes, labelled_samples(run.samples)
+    samples = _samples_to_score(run, cohort)
+    _refuse_seen(samples, training)
+    answers = {}
+    for name in run.settings.models:
+        predictor = run.predictor(name)
+        features = featurise(predictor.model, samples, f"Reading with {name}")
+        answers[name] = predictor.classifier.predict(features)
+    labels = pd.Series({sample.participant_id: sample.label for sample in training})
+    for name, baseline in baselines(
+        labels.value_counts(normalize=True)[classes].to_numpy()
+    ).items():
+        fitted = baseline.fit(
+            labelled_rows(featurise(baseline, training), training, classes), seed=0
+        )
+        answers[name] = fitted.predict(featurise(baseline, samples))
+    predictions = pd.concat(
+        [
+            predictions_table(samples, probabilities, classes, model=name, repeat=1, fold=1)
+            for name, probabilities in answers.items()
+        ],
+        ignore_index=True,
+    )
+    return score_tables(predictions, classes, derive_seed(run.settings.seed, "bootstrap"))
+
+
+def _samples_to_score(run: Run, cohort: Cohort) -> list[Sample]:
+    if run.settings.labels:
+        wanted = set(map(label_key, run.classes))
+        cohort = keep_labels(cohort, [name for name in cohort.labels if label_key(name) in wanted])
+    spelling = {name: find_label(name, run.classes, "This run") for name in cohort.labels}
+    samples = [
+        replace(sample, label=spelling[sample.label])
+        for sample in cohort.samples
+        if sample.label is not None and not sample.train_only
+    ]
+    if not samples:
+        raise UserError("No sample has a label to score against. Use `speechlens predict`.")
+    for warning in cohort.warnings:
+        notify(f"Warning: {warning}")
+    if skipped := len(cohort.samples) - len(samples):
+        notify(f"Warning: {skipped} unlabelled or train-only samples are not scored.")
+    return samples
+
+
+def _refuse_seen(samples: list[Sample], training: list[Sample]) -> None:
+    ids = {sample.participant_id.casefold() for sample in training}
+    texts = {sample.transcript.words for sample in training}
+    seen = [s for s in samples if s.participant_id.casefold() in ids or s.transcript.words in texts]
+    if seen:
+        raise UserError(
+            "The run was trained on these participants, going by their ids or their exact words: "
+            f"{listed(sample.participant_id for sample in seen)}. Remove them, or give new ids "
+            "to people who only share one."
+        )

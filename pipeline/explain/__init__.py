@@ -1,0 +1,1 @@
+"""LIME explanations, and what is derived from them across a cohort."""

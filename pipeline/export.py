@@ -1,0 +1,43 @@
+"""A run's tables as CSV files."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from speechlens.errors import UserError
+from speechlens.pipeline.results import Run
+from speechlens.pipeline.summary import caveats
+from speechlens.store import write_whole
+
+_NOTICE = "README.txt"
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula. A lone sign or number is safe."""
+    is_formula = cell.startswith(("=", "+", "-", "@", "\t", "\r")) and cell[1:].strip("0123456789.")
+    return f"'{cell}" if is_formula else cell
+
+
+def spreadsheet_csv(table: pd.DataFrame) -> bytes:
+    text_columns = table.select_dtypes(include=["str", "object"]).columns
+    safe = {name: table[name].map(_as_text, na_action="ignore") for name in text_columns}
+    return table.assign(**safe).to_csv(index=False).encode()
+
+
+def export(run: Run, out: str | Path) -> list[Path]:
+    """Write every table and the manifest. A file with other content is never replaced."""
+    folder = Path(out)
+    tables = run.tables
+    if run.manifest.synthetic:
+        tables = {name: table.assign(synthetic=True) for name, table in tables.items()}
+    files = {folder / f"{name}.csv": spreadsheet_csv(table) for name, table in tables.items()}
+    files[folder / "settings.json"] = run.manifest.model_dump_json(indent=2).encode()
+    if notes := caveats(run.manifest) + run.manifest.warnings:
+        files[folder / _NOTICE] = "".join(f"{note}\n" for note in notes).encode()
+    for path, content in files.items():
+        if path.exists() and path.read_bytes() != content:
+            raise UserError(f"{path} exists with other content. Choose another --out.")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for path, content in files.items():
+        write_whole(path, content)
+    return list(files)

@@ -1,0 +1,195 @@
+"""From the predictions table to every figure of merit. The unit is always the participant."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from speechlens.models.base import Floats, Ints
+
+_RESAMPLES = 2000
+_RELIABILITY_BINS = 5
+
+Scores = dict[tuple[str, str], Floats]  # (metric, class or "") -> a value for each resample
+
+
+def probability_columns(classes: list[str]) -> list[str]:
+    return [f"p_{label}" for label in classes]
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One model's held-out answers. A participant's probabilities are their samples' mean."""
+
+    truth: Ints  # (participants,)
+    probabilities: Floats  # (repeats, participants, classes)
+    classes: list[str]
+
+    @classmethod
+    def of(cls, predictions: pd.DataFrame, classes: list[str]) -> "Scored":
+        means = predictions.groupby(["repeat", "participant_id"])[probability_columns(classes)]
+        labels = predictions.groupby("participant_id")["label"].first()
+        shape = (-1, len(labels), len(classes))
+        return cls(
+            pd.Index(classes).get_indexer(labels), means.mean().to_numpy().reshape(shape), classes
+        )
+
+    @property
+    def predicted(self) -> Ints:
+        return self.probabilities.argmax(axis=2)
+
+    def confusions(self) -> Floats:
+        """(repeats, true class, predicted class)."""
+        one_hot = np.eye(len(self.classes))
+        return one_hot[self.truth].T @ one_hot[self.predicted]
+
+    def scores(self, repeat: int, counts: Floats) -> Scores:
+        """Every metric, where `counts`, (resamples, participants), says how often each is drawn."""
+        probabilities = self.probabilities[repeat]
+        one_hot = np.eye(len(self.classes))
+        actual, called = one_hot[self.truth], one_hot[probabilities.argmax(axis=1)]
+        hits, members, calls = counts @ (actual * called), counts @ actual, counts @ called
+        total = counts.sum(axis=1)
+        present = np.flatnonzero(actual.any(axis=0))
+        with np.errstate(invalid="ignore"):
+            by_class = {
+                "precision": np.where(calls > 0, hits / calls, 0),
+                "recall": hits / members,
+                "f1": 2 * hits / (members + calls),
+            }
+            areas = [_auc(probabilities[:, c], actual[:, c], counts) for c in present]
+        # With two classes both columns hold the same error, and the usual score counts it once.
+        errors = ((probabilities - actual) ** 2).sum(axis=1) / (2 if len(one_hot) == 2 else 1)
+        overall = {
+            "accuracy": hits.sum(axis=1) / total,
+            "balanced_accuracy": by_class["recall"][:, present].mean(axis=1),
+            "auc": np.mean(areas, axis=0),
+            "brier": counts @ errors / total,
+        }
+        return {(name, ""): values for name, values in overall.items()} | {
+            (name, self.classes[c]): values[:, c]
+            for name, values in by_class.items()
+            for c in present
+        }
+
+
+def _auc(scores: Floats, is_member: Floats, counts: Floats) -> Floats:
+    """The chance that a member outscores a non-member, ties counting half."""
+    order = np.argsort(scores)
+    tie_starts = np.unique(scores[order], return_index=True)[1]
+    members = np.add.reduceat((counts * is_member)[:, order], tie_starts, axis=1)
+    others = np.add.reduceat((counts * (1 - is_member))[:, order], tie_starts, axis=1)
+    beaten = others.cumsum(axis=1) - others / 2
+    return (members * beaten).sum(axis=1) / (members.sum(axis=1) * others.sum(axis=1))
+
+
+def bootstrap_counts(truth: Ints, seed: int, resamples: int = _RESAMPLES) -> Floats:
+    """Participants redrawn within each label, so that every resample has every label."""
+    rng = np.random.default_rng(seed)
+    counts = np.zeros((resamples, len(truth)))
+    for label in np.unique(truth):
+        size = np.sum(truth == label)
+        counts[:, truth == label] = rng.multinomial(size, np.full(size, 1 / size), size=resamples)
+    return counts
+
+
+def _by_model(predictions: pd.DataFrame, classes: list[str]) -> Iterator[tuple[str, Scored]]:
+    for model, rows in predictions.groupby("model", sort=False):
+        yield model, Scored.of(rows, classes)
+
+
+def metrics_table(predictions: pd.DataFrame, classes: list[str], seed: int) -> pd.DataFrame:
+    """Means over repeats, with 95% percentile intervals from resampling participants.
+
+    `sd`, the paper's spread over repeats, shows only the luck of the split and not of the cohort.
+    """
+    rows = []
+    for model, scored in _by_model(predictions, classes):
+        counts = np.vstack([np.ones(len(scored.truth)), bootstrap_counts(scored.truth, seed)])
+        repeats = [scored.scores(repeat, counts) for repeat in range(len(scored.probabilities))]
+        for metric, label in repeats[0]:
+            values = np.array([scores[metric, label] for scores in repeats])
+            low, high = np.percentile(values[:, 1:].mean(axis=0), [2.5, 97.5])
+            spread = values[:, 0].std(ddof=1) if len(repeats) > 1 else np.nan
+            rows.append((model, metric, label, values[:, 0].mean(), low, high, spread))
+    return pd.DataFrame(rows, columns=["model", "metric", "class", "value", "low", "high", "sd"])
+
+
+def confusion_table(predictions: pd.DataFrame, classes: list[str]) -> pd.DataFrame:
+    rows = [
+        (model, repeat + 1, classes[actual], classes[called], int(count))
+        for model, scored in _by_model(predictions, classes)
+        for (repeat, actual, called), count in np.ndenumerate(scored.confusions())
+    ]
+    return pd.DataFrame(rows, columns=["model", "repeat", "label", "predicted", "participants"])
+
+
+def chance_table(predictions: pd.DataFrame, classes: list[str]) -> pd.DataFrame:
+    """The amyloid paper's test: chi-squared on the confusion matrix, with Yates's correction.
+
+    It detects any association, so `better_than_chance` says which way it runs.
+    """
+    rows = []
+    for model, scored in _by_model(predictions, classes):
+        for repeat, matrix in enumerate(scored.confusions(), start=1):
+            test = stats.chi2_contingency(matrix[matrix.any(axis=1)][:, matrix.any(axis=0)])
+            expected_hits = matrix.sum(axis=0) @ matrix.sum(axis=1) / matrix.sum()
+            better = bool(np.trace(matrix) > expected_hits)
+            rows.append(
+                (model, repeat, test.statistic, test.dof, len(scored.truth), test.pvalue, better)
+            )
+    columns = ["model", "repeat", "chi2", "df", "n", "p", "better_than_chance"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def reliability_table(predictions: pd.DataFrame, classes: list[str]) -> pd.DataFrame:
+    """For each band of a label's probability, the share of participants who had that label.
+
+    Counts are means over repeats, and the Wilson interval is for that many participants.
+    """
+    rows = []
+    for model, scored in _by_model(predictions, classes):
+        for index, label in enumerate(classes):
+            scores = scored.probabilities[:, :, index]
+            bands = np.minimum((scores * _RELIABILITY_BINS).astype(int), _RELIABILITY_BINS - 1)
+            had_label = np.broadcast_to(scored.truth == index, scores.shape)
+            for band in np.unique(bands):
+                inside = bands == band
+                count, observed = inside.sum() / len(scores), had_label[inside].mean()
+                edges = band / _RELIABILITY_BINS, (band + 1) / _RELIABILITY_BINS
+                summary = count, scores[inside].mean(), observed, *_wilson(observed, count)
+                rows.append((model, label, *edges, *summary))
+    columns = ["model", "label", "from", "to", "participants", "predicted", "observed"]
+    return pd.DataFrame(rows, columns=[*columns, "low", "high"])
+
+
+def _wilson(share: float, count: float) -> tuple[float, float]:
+    # SciPy's takes whole counts only.
+    extra = stats.norm.ppf(0.975) ** 2 / count
+    reach = np.sqrt(extra * share * (1 - share) + extra**2 / 4)
+    return (share + extra / 2 - reach) / (1 + extra), (share + extra / 2 + reach) / (1 + extra)
+
+
+def best_repeat(predictions: pd.DataFrame, classes: list[str]) -> int:
+    """The paper's vote: the repeat that most often tops accuracy, precision, recall and F1."""
+    scored = Scored.of(predictions, classes)
+    everyone = np.ones((1, len(scored.truth)))
+    repeats = [scored.scores(repeat, everyone) for repeat in range(len(scored.probabilities))]
+    ballots = [("accuracy", "")] * len(classes)
+    ballots += [(metric, label) for metric in ("precision", "recall", "f1") for label in classes]
+    winners = [np.argmax([scores[ballot][0] for scores in repeats]) for ballot in ballots]
+    return int(np.bincount(winners).argmax()) + 1
+
+
+def score_tables(
+    predictions: pd.DataFrame, classes: list[str], seed: int
+) -> dict[str, pd.DataFrame]:
+    return {
+        "predictions": predictions,
+        "metrics": metrics_table(predictions, classes, seed),
+        "confusion": confusion_table(predictions, classes),
+        "chance": chance_table(predictions, classes),
+        "reliability": reliability_table(predictions, classes),
+    }

@@ -1,0 +1,1 @@
+"""One reader for the commands, the Python API and the dashboard."""

@@ -1,0 +1,98 @@
+"""What every format is parsed into, and the one way from there to a participant's transcript."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate, groupby, pairwise
+
+from speechlens.errors import UserError, listed
+from speechlens.pipeline.reading.files import MAX_WORDS
+from speechlens.pipeline.reading.speakers import UNNAMED, ChoiceNeeded, choose_speaker, name_key
+from speechlens.records import Transcript, Utterance
+from speechlens.words import has_words, tidy
+
+# Several dots trail off inside a sentence, and a title's dot ends nothing.
+_SENTENCE_END = re.compile(r"(?<!\.)(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bMrs)[.?!。][\"”')]* ")
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A line, caption or utterance. Its text has lost its codes and notes, which are counted."""
+
+    text: str = field(repr=False)
+    speaker: str = UNNAMED
+    start: float | None = None
+    end: float | None = None
+    tasks: tuple[str, ...] = ()
+    pauses: int = 0
+    unintelligible: int = 0
+
+
+@dataclass(frozen=True)
+class Conversation:
+    format: str
+    segments: Sequence[Segment]
+    # Whether segments are utterances, rather than wherever a line or caption happened to break.
+    marks_utterances: bool = False
+    aliases: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # What the file says of each speaker, such as `group`, `age` and `sex`.
+    details: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+
+    def transcript(self, speaker: str | None = None, task: str | None = None) -> Transcript:
+        spoken = [segment for segment in self.segments if has_words(segment.text)]
+        speaking = list(dict.fromkeys(segment.speaker for segment in spoken))
+        if not speaking:
+            raise UserError("It holds no words of speech.")
+        chosen = (
+            UNNAMED if speaking == [UNNAMED] else choose_speaker(speaking, self.aliases, speaker)
+        )
+        task, in_task = _choose_task([s for s in spoken if s.speaker == chosen], task)
+
+        def is_wanted(segment: Segment) -> bool:
+            return segment.speaker == chosen and (not in_task or task in segment.tasks)
+
+        turns = [list(turn) for wanted, turn in groupby(self.segments, is_wanted) if wanted]
+        segments = [segment for turn in turns for segment in turn]
+        # Without punctuation, line breaks are the only boundaries there are.
+        if self.marks_utterances or not any(map(_has_sentence_end, segments)):
+            turns = [[segment] for segment in segments]
+        utterances = [u for turn in turns for u in _sentences(turn) if has_words(u.text)]
+        transcript = Transcript(
+            tuple(utterances),
+            self.format,
+            None if chosen == UNNAMED else chosen,
+            task,
+            sum(segment.pauses for segment in segments),
+            sum(segment.unintelligible for segment in segments),
+        )
+        if len(transcript.words) > MAX_WORDS:
+            raise UserError(f"It has over {MAX_WORDS:,} words, the limit for a sample. Split it.")
+        return transcript
+
+
+def _has_sentence_end(segment: Segment) -> bool:
+    return bool(_SENTENCE_END.search(f"{segment.text} "))
+
+
+def _choose_task(spoken: list[Segment], wanted: str | None) -> tuple[str | None, bool]:
+    """The task to record, and whether the file marks where it is."""
+    tasks = list(dict.fromkeys(task for segment in spoken for task in segment.tasks))
+    if not tasks:
+        return wanted, False
+    matches = [task for task in tasks if not wanted or name_key(task) == name_key(wanted)]
+    if len(matches) != 1:
+        doubt = f"The participant has no task '{wanted}'." if wanted else "It holds several tasks."
+        raise ChoiceNeeded(f"{doubt} The tasks are: {listed(tasks, 30)}.", "task", tasks)
+    return matches[0], True
+
+
+def _sentences(turn: list[Segment]) -> Iterator[Utterance]:
+    """The turn's segments joined, then cut at sentence ends. Times are those of the segments."""
+    parts = [(text, segment) for segment in turn if (text := tidy(segment.text))]
+    joined = "".join(f"{text} " for text, _ in parts)
+    part_ends = list(accumulate(len(text) + 1 for text, _ in parts))
+    cuts = {0, len(joined), *(match.end() for match in _SENTENCE_END.finditer(joined))}
+    for start, end in pairwise(sorted(cuts)):
+        first, last = (parts[bisect_right(part_ends, at)][1] for at in (start, end - 1))
+        yield Utterance(joined[start:end].strip(), first.start, last.end)

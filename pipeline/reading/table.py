@@ -1,0 +1,160 @@
+"""A cohort given as a table: a row for each sample."""
+
+import re
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from speechlens.errors import UserError, listed
+from speechlens.pipeline.reading.entries import Entry, Reading, ReadOptions
+from speechlens.pipeline.reading.grid import Grid, HeaderScore, Row, grid_of, read_grid
+from speechlens.pipeline.reading.transcript import TRANSCRIPT_SUFFIXES, read_text, read_transcript
+from speechlens.records import Transcript
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Each column's usual headers, without case, spaces or punctuation. Its own name outranks the rest.
+_USUAL_HEADERS = {
+    "participant_id": "participant subject subjectid subj patient patientid id pid speakerid "
+    "participantnumber participantno subjectnumber subjectno studyid recordid",
+    "label": "diagnosis dx group class condition category amyloidstatus",
+    "text": "transcript transcription speech narrative",
+    "file": "filename filepath path transcriptfile transcriptpath",
+    "sample_id": "",
+    "train_only": "trainingonly",
+    "speaker": "",
+    "task": "",
+    "synthetic": "",
+}
+_OPTION_FOR = {"participant_id": "--id-column", "label": "--label-column", "text": "--text-column"}
+_YES = {"yes", "y", "true", "t", "1", "1.0", "x"}
+_NO = {"no", "n", "false", "f", "0", "0.0", ""}
+
+
+def _key(header: str) -> str:
+    return re.sub(r"[\W_]", "", header.casefold())
+
+
+def _candidates(header: Row, options: ReadOptions) -> dict[str, list[int]]:
+    """For each of our columns, the positions that could be it."""
+    keys = list(map(_key, header))
+    named = {
+        "participant_id": options.id_column,
+        "label": options.label_column,
+        "text": options.text_column,
+    }
+    taken = {_key(name) for name in named.values() if name}
+    found = {}
+    for column, usual in _USUAL_HEADERS.items():
+        chosen = named.get(column)
+        tiers = [{_key(chosen)}] if chosen else [{_key(column)} - taken, set(usual.split()) - taken]
+        matches = ([i for i, key in enumerate(keys) if key in tier] for tier in tiers)
+        found[column] = next(filter(None, matches), [])
+    return found
+
+
+def _scorer(options: ReadOptions) -> HeaderScore:
+    return lambda row: sum(map(bool, _candidates(row, options).values()))
+
+
+def _find_columns(header: Row, options: ReadOptions) -> dict[str, int]:
+    found = _candidates(header, options)
+    problems = []
+    for column, positions in found.items():
+        if len(positions) > 1:
+            fix = f"Name one with {_OPTION_FOR[column]}" if column in _OPTION_FOR else "Rename one"
+            names = ", ".join(header[position] for position in positions)
+            problems.append(f"Several columns could be the {column}: {names}. {fix}.")
+    needed = ["participant_id", "label"] if options.needs_labels else []
+    needed += ["text"] if options.text_column or not found["file"] else []
+    problems += [
+        f"It has no '{column}' column. Add one, or name yours with {_OPTION_FOR[column]}."
+        for column in needed
+        if not found[column]
+    ]
+    # A row that names none of our columns may be speech, which no message repeats.
+    if problems and any(found.values()):
+        problems.append(f"Its columns are: {listed(filter(None, header), 30)}.")
+    if problems:
+        raise UserError(" ".join(problems))
+    return {column: positions[0] for column, positions in found.items() if positions}
+
+
+def read_table(path: Path, options: ReadOptions) -> Reading:
+    try:
+        grid = read_grid(path, _scorer(options), options.sheet)
+        return _read_rows(grid, path.parent, f"{path.name} ", options)
+    except UserError as error:
+        raise error.at(str(path)) from None
+
+
+def read_frame(frame: "pd.DataFrame", options: ReadOptions) -> Reading:
+    # A column of whole numbers with a gap in it is stored as floats.
+    cells = frame.convert_dtypes().astype(str).fillna("").to_numpy().tolist()
+    grid = grid_of([list(map(str, frame.columns)), *cells], _scorer(options))
+    return _read_rows(grid, Path(), "", options)
+
+
+def _read_rows(grid: Grid, folder: Path, source: str, options: ReadOptions) -> Reading:
+    columns = _find_columns(grid.header, options)
+    others = {i: name for i, name in enumerate(grid.header) if name and i not in columns.values()}
+    if repeated := [name for name, count in Counter(others.values()).items() if count > 1]:
+        raise UserError(f"More than one column is called {listed(repeated)}. Rename them.")
+    width = max(position for position, name in enumerate(grid.header) if name) + 1
+    reading = Reading()
+    for number, row in grid.rows:
+        place = f"{source}row {number}"
+        row = row + [""] * (width - len(row))
+        cells = dict.fromkeys(_USUAL_HEADERS, "") | {name: row[i] for name, i in columns.items()}
+        if not (cells["participant_id"] or options.needs_labels):
+            cells["participant_id"] = cells["sample_id"] or f"row {number}"
+        entry = Entry(place, cells["participant_id"], cells["label"], None, cells["sample_id"])
+        entry.covariates = {
+            name: row[position] for position, name in others.items() if row[position]
+        }
+        try:
+            if any(row[width:]):
+                raise UserError(
+                    "It has more cells than the header. Put the text in quotation marks."
+                )
+            if not entry.participant_id:
+                raise UserError("It has no participant id. Fill it in, or delete the row.")
+            entry.train_only = _yes_or_no(cells, "train_only")
+            reading.synthetic |= _yes_or_no(cells, "synthetic")
+            entry.transcript, entry.file_stem = _transcript(cells, folder, options)
+        except UserError as error:
+            who = (
+                f" ({entry.participant_id[:40]})" if len(entry.participant_id.split()) == 1 else ""
+            )
+            reading.problems.append(f"{place}{who}: {error}")
+        if entry.participant_id:
+            reading.entries.append(entry)
+        if cells["text"] and cells["file"] and not reading.warnings:
+            reading.warnings.append("Where a row has both a text and a file, the text is used.")
+    return reading
+
+
+def _yes_or_no(cells: dict[str, str], column: str) -> bool:
+    answer = cells[column].casefold()
+    if answer not in _YES | _NO:
+        raise UserError(f"Its {column} must be yes, no or blank.")
+    return answer in _YES
+
+
+def _transcript(
+    cells: dict[str, str], folder: Path, options: ReadOptions
+) -> tuple[Transcript, str]:
+    choices = {
+        "speaker": cells["speaker"] or options.speaker,
+        "task": cells["task"] or options.task,
+    }
+    text = cells["text"]
+    # A column headed "transcript" as often holds the names of files.
+    is_file_name = len(text) < 260 and Path(text).suffix.lower() in TRANSCRIPT_SUFFIXES
+    if text and not is_file_name:
+        return read_text(text, **choices), ""
+    if not (text or cells["file"]):
+        raise UserError("It has no text or file. Fill it in, or delete the row.")
+    path = folder / (text or cells["file"]).replace("\\", "/")
+    return read_transcript(path, **choices), path.stem

@@ -1,0 +1,173 @@
+"""A whole study: check the cohort, cross-validate, explain, fit the final model, store it all."""
+
+from collections import defaultdict
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from speechlens.errors import UserError
+from speechlens.models.base import Saved, StoredModel
+from speechlens.models.baselines import baselines
+from speechlens.pipeline.catalogue import build_model
+from speechlens.pipeline.checks import check_cohort
+from speechlens.pipeline.cohort_tables import cohort_tables, words_table
+from speechlens.pipeline.crossval import CrossValidation, Fold, featurise, predictions_table, split
+from speechlens.pipeline.explain.masks import TermText
+from speechlens.pipeline.explain.tables import explanation_tables
+from speechlens.pipeline.folds import make_folds, scored_participants
+from speechlens.pipeline.labels import choose_labels
+from speechlens.pipeline.metrics import best_repeat, score_tables
+from speechlens.pipeline.reading.cohort import read_cohort
+from speechlens.pipeline.results import Run, open_run
+from speechlens.pipeline.spacy_pipeline import load_pipeline
+from speechlens.pipeline.tagging import tag_transcripts
+from speechlens.progress import notify
+from speechlens.records import Cohort
+from speechlens.seeds import derive_seed
+from speechlens.settings import Settings, resolve_settings
+from speechlens.store import Manifest, RunFolder, write_whole
+
+_LIBRARIES = ("speechlens", "torch", "transformers", "spacy", "scikit-learn", "numpy", "pandas")
+Tables = dict[str, pd.DataFrame]
+
+
+def run(
+    cohort: Cohort | pd.DataFrame | str | Path,
+    out: str | Path,
+    *,
+    config: str | Path | None = None,
+    **options: Any,
+) -> Run:
+    """Run a study into the folder `out`, or resume it. `options` are the fields of `Settings`."""
+    settings = resolve_settings(config, **options)
+    cohort, classes = choose_labels(
+        cohort if isinstance(cohort, Cohort) else read_cohort(cohort), settings
+    )
+    findings = check_cohort(cohort)
+    if findings.obstacles:
+        raise UserError("\n".join(findings.obstacles))
+    # Sorted, so that the order of a table's rows changes nothing.
+    cohort = replace(cohort, samples=tuple(sorted(cohort.samples, key=lambda s: s.sample_id)))
+    folds = make_folds(
+        scored_participants(cohort),
+        folds=settings.folds,
+        repeats=settings.repeats,
+        seed=settings.seed,
+    )
+    n_folds = int(folds["fold"].max())
+    warnings = findings.warnings + _design_warnings(settings, n_folds)
+    planned = Manifest(
+        settings=settings,
+        cohort_hash=cohort.fingerprint(),
+        synthetic=cohort.synthetic,
+        classes=classes,
+        n_folds=n_folds,
+        libraries={name: version(name) for name in _LIBRARIES},
+        pretrained={},
+        warnings=warnings,
+    )
+    for warning in warnings:
+        notify(f"Warning: {warning}")
+    folder = RunFolder(out)
+    if not folder.holds_finished(planned):
+        # Whatever can fail to load does so before the folder is made.
+        models = {name: build_model(name, settings) for name in settings.models}
+        for model in models.values():
+            planned.pretrained |= model.pretrained
+        if settings.explainer != "none":
+            planned.pretrained["tagger_version"] = load_pipeline(settings.tagger).meta["version"]
+        with folder.claim(planned):
+            _Study(cohort, planned, folder, folds).complete(models)
+    return open_run(out)
+
+
+def _design_warnings(settings: Settings, n_folds: int) -> list[str]:
+    if settings.folds == "loo" or n_folds == settings.folds:
+        return []
+    return [
+        f"Using {n_folds} folds, not {settings.folds}: the smallest group has {n_folds} people."
+    ]
+
+
+class _Study:
+    def __init__(
+        self, cohort: Cohort, manifest: Manifest, folder: RunFolder, folds: pd.DataFrame
+    ) -> None:
+        self.cohort = cohort
+        self.manifest = manifest
+        self.settings = manifest.settings
+        self.folder = folder
+        self.folds = split(cohort.labelled, folds)
+        self.parts: defaultdict[str, list[pd.DataFrame]] = defaultdict(list)
+        self._add(cohort_tables(cohort.samples) | {"folds": folds})
+        self.texts = None if self.settings.explainer == "none" else self._tag()
+
+    def complete(self, models: dict[str, StoredModel]) -> None:
+        manifest = self.manifest
+        for name, model in models.items():
+            self._study_model(name, model)
+        shares = scored_participants(self.cohort).value_counts(normalize=True)
+        for name, baseline in baselines(shares[manifest.classes].to_numpy()).items():
+            validation = self._validation(name, baseline, quiet=True)
+            validation.run(self.folds)
+            self._add({"predictions": validation.predictions(self.folds)})
+        tables = {name: pd.concat(parts, ignore_index=True) for name, parts in self.parts.items()}
+        seed = derive_seed(self.settings.seed, "bootstrap")
+        scores = score_tables(tables["predictions"], manifest.classes, seed)
+        for name, table in scores.items():
+            tables[name] = table.assign(optimistic=table["model"].isin(manifest.optimistic_models))
+        for name, table in tables.items():
+            write_whole(self.folder.table_path(name), table.to_parquet(index=False))
+        manifest.tables = sorted(tables)
+        self.folder.finish(manifest)
+
+    def _add(self, tables: Tables) -> None:
+        for name, table in tables.items():
+            self.parts[name].append(table)
+
+    def _tag(self) -> list[TermText]:
+        samples = self.cohort.labelled
+        tags = list(tag_transcripts((s.transcript for s in samples), self.settings.tagger))
+        self._add({"words": words_table(samples, tags)})
+        return [TermText(s.transcript.words, own) for s, own in zip(samples, tags, strict=True)]
+
+    def _validation(self, name: str, model: Any, quiet: bool = False) -> CrossValidation:
+        samples, classes = self.cohort.labelled, self.manifest.classes
+        return CrossValidation(name, model, samples, classes, self.settings, self.folder, quiet)
+
+    def _folds_of(self, repeat: int) -> list[Fold]:
+        return [fold for fold in self.folds if fold.repeat == repeat]
+
+    def _study_model(self, name: str, model: StoredModel) -> None:
+        settings, classes = self.settings, self.manifest.classes
+        validation = self._validation(name, model)
+        repeat = 1
+        if settings.explained_repeat == "best" and settings.repeats > 1:
+            validation.run(self.folds)
+            repeat = best_repeat(validation.predictions(self.folds), classes)
+        validation.run(self._folds_of(repeat), self.texts)
+        validation.run(self.folds)
+        self.manifest.explained_repeats[name] = repeat
+        self._add({"predictions": validation.predictions(self.folds)})
+        if settings.epoch_choice == "held-out" and validation.median_epochs(self.folds):
+            self.manifest.optimistic_models.append(name)
+        self._fit_final(validation, model)
+        if self.texts:
+            notify("Mapping the words...")
+            explained = validation.predictions(self._folds_of(repeat))
+            paths = [validation.explanation_path(sample) for sample in explained["sample_id"]]
+            self._add(explanation_tables(explained, paths, classes, settings))
+
+    def _fit_final(self, validation: CrossValidation, model: StoredModel) -> None:
+        name, path = validation.name, self.folder.model_path(validation.name)
+        if not path.exists():
+            model_for_all = model.with_epochs(validation.median_epochs(self.folds))
+            seed = derive_seed(self.settings.seed, name, "final")
+            write_whole(path, model_for_all.fit(validation.rows, seed=seed).save().to_bytes())
+        if unlabelled := [sample for sample in self.cohort.samples if sample.label is None]:
+            probabilities = model.load(Saved.read(path)).predict(featurise(model, unlabelled))
+            table = predictions_table(unlabelled, probabilities, validation.classes, model=name)
+            self._add({"unlabelled": table.drop(columns="label")})

@@ -1,0 +1,3 @@
+from speechlens.cli import main
+
+raise SystemExit(main())

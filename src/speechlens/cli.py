@@ -1,0 +1,105 @@
+"""The command line's arguments. It imports nothing heavy, so `--help` answers at once."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from speechlens.errors import UserError
+
+
+def _folds(value: str) -> int | str:
+    return value if value == "loo" else int(value)
+
+
+def _add_transcript_options(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--speaker", metavar="NAME", help="whose speech to analyse")
+    command.add_argument("--task", metavar="NAME", help="which task of a CHAT file to analyse")
+
+
+def _add_cohort_options(command: argparse.ArgumentParser) -> None:
+    _add_transcript_options(command)
+    add = command.add_argument_group("reading a cohort").add_argument
+    add("--id-column", metavar="NAME", help="the column of participant ids")
+    add("--label-column", metavar="NAME", help="the column of labels")
+    add("--text-column", metavar="NAME", help="the column of transcripts, or of their files")
+    add("--sheet", metavar="NAME", help="the workbook's sheet")
+    add("--participant-from", choices=["name", "prefix", "folder"], help="who is who in a folder")
+    add("--label-from", choices=["folder", "chat"], help="subfolders, or the group in @ID")
+
+
+def _add_study_options(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--out", required=True, type=Path, metavar="RUN", help="the folder to write or resume")
+    add("--model", action="append", dest="models", metavar="NAME", help="default: transformer")
+    add("--protocol", choices=["standard", "paper"], help="default: standard")
+    add("--folds", type=_folds, metavar="N|loo", help="default: 10")
+    add("--repeats", type=int, metavar="N", help="default: 3 (paper: 10)")
+    add("--epochs", type=int, metavar="N", help="epochs of tuning; default: 0 (paper: 16)")
+    add("--seed", type=int, metavar="N", help="default: 0")
+    add("--encoder", metavar="NAME", help="a Hugging Face name or a folder")
+    add("--tagger", metavar="NAME", help="a spaCy pipeline's name or folder")
+    add("--explainer", choices=["fast", "eli5", "lime", "none"], help="default: fast")
+    add("--lime-samples", type=int, metavar="N", help="masked texts for each explanation")
+    add("--labels", metavar="A,B", help="compare only these labels")
+    add("--positive", metavar="LABEL", help="the label that sensitivity refers to")
+    add("--config", type=Path, metavar="FILE.toml", help="settings; options override them")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="speechlens",
+        description="Find and explain the marks that brain disease leaves in speech. "
+        "Research software: not for diagnosis.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, *paths: str) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=summary, description=summary)
+        for path in paths:
+            many = "+" if path.endswith("s") else None
+            added.add_argument(path, type=Path, nargs=many, metavar=path.removesuffix("s").upper())
+        return added
+
+    demo = command("demo", "build the example run and open the dashboard")
+    demo.add_argument("--out", type=Path, metavar="RUN", help="default: in your cache folder")
+    _add_transcript_options(command("read", "print the words as they will be analysed", "file"))
+    check = command("check", "say what was read, and what would spoil a study", "cohort")
+    _add_cohort_options(check)
+    run = command("run", "cross-validate, explain and store a study", "cohort")
+    _add_study_options(run)
+    _add_cohort_options(run)
+    predict = command("predict", "predict and explain new transcripts", "run", "files")
+    predict.add_argument("--model", metavar="NAME", help="default: the run's first")
+    predict.add_argument("--seed", type=int, metavar="N", help="for the explanation's masks")
+    _add_cohort_options(predict)
+    evaluate = command("evaluate", "score the final model on another cohort", "run", "cohort")
+    _add_cohort_options(evaluate)
+    export = command("export", "write the run's tables as CSV", "run")
+    export.add_argument("--out", required=True, type=Path, metavar="DIR")
+    dashboard = command("dashboard", "browse runs, on this computer only", "runs")
+    for serving in (demo, dashboard):
+        serving.add_argument("--port", type=int, metavar="N", help="default: 8501 or the next free")
+    for printing in (check, predict, evaluate):
+        printing.add_argument("--json", action="store_true", help="print JSON")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    from speechlens import commands
+
+    try:
+        getattr(commands, arguments.command)(arguments)
+    except UserError as error:
+        print(f"speechlens: {error}", file=sys.stderr)
+        return 2
+    except BrokenPipeError:
+        return 0
+    except OSError as error:
+        print(f"speechlens: {error.filename or 'A file'}: {error.strerror}.", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("\nspeechlens: Stopped. The same command resumes a run.", file=sys.stderr)
+        return 130
+    return 0

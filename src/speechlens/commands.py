@@ -1,0 +1,208 @@
+"""Each command: call the pipeline and print. Imports are local, so each loads only its own."""
+
+import json
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from speechlens.errors import UserError
+from speechlens.progress import notify
+
+if TYPE_CHECKING:
+    from speechlens.pipeline.prediction import Prediction
+    from speechlens.pipeline.results import Run
+    from speechlens.records import Transcript
+
+
+def _given(arguments: Namespace, names: Iterable[str]) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(arguments, name, None)) is not None}
+
+
+def _read_options(arguments: Namespace) -> dict[str, Any]:
+    from speechlens.pipeline.reading.entries import ReadOptions
+
+    return _given(arguments, (field.name for field in fields(ReadOptions)))
+
+
+def _print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def read(arguments: Namespace) -> None:
+    from speechlens.pipeline.reading.transcript import read_transcript
+
+    print(*read_transcript(arguments.file, **_read_options(arguments)).words)
+
+
+def check(arguments: Namespace) -> None:
+    from speechlens.pipeline.checks import check_cohort
+    from speechlens.pipeline.reading.cohort import survey_cohort
+
+    cohort, problems = survey_cohort(arguments.cohort, **_read_options(arguments))
+    findings = check_cohort(cohort)
+    warnings = findings.obstacles + findings.warnings
+    if arguments.json:
+        samples = [
+            {
+                "sample_id": sample.sample_id,
+                "participant_id": sample.participant_id,
+                "label": sample.label,
+                "n_words": len(sample.transcript.words),
+                "speaker": sample.transcript.speaker,
+                "task": sample.transcript.task,
+            }
+            for sample in cohort.samples
+        ]
+        _print_json({"samples": samples, "warnings": warnings, "problems": problems})
+    else:
+        print(f"Read {len(cohort.samples)} {'synthetic ' * cohort.synthetic}samples.")
+        people = Counter({s.participant_id: s.label for s in cohort.labelled}.values())
+        for label in cohort.labels:
+            sizes = [len(s.transcript.words) for s in cohort.samples if s.label == label]
+            lengths = f"{min(sizes)} to {max(sizes)} words"
+            print(f"  {label}: {people[label]} participants, {len(sizes)} samples, {lengths}")
+        for warning in warnings:
+            print(f"Warning: {warning}")
+        if not (warnings or problems):
+            print("Nothing found that would spoil a study.")
+    if problems:
+        raise UserError("\n".join(problems))
+
+
+def run(arguments: Namespace) -> None:
+    from speechlens.pipeline import study
+    from speechlens.pipeline.reading.cohort import read_cohort
+    from speechlens.settings import Settings
+
+    cohort = read_cohort(arguments.cohort, **_read_options(arguments))
+    options = _given(arguments, Settings.model_fields)
+    _print_results(study.run(cohort, arguments.out, config=arguments.config, **options))
+    notify(f"Browse it with: speechlens dashboard {arguments.out}")
+
+
+def _print_results(finished: "Run") -> None:
+    from speechlens.pipeline.summary import caveats, chance_sentence, headline_table
+
+    print("Held-out participants, with 95% intervals:")
+    print(headline_table(finished.metrics).to_string())
+    for model, repeat in finished.manifest.explained_repeats.items():
+        print(f"{model}, repeat {repeat}. {chance_sentence(finished.chance, model, repeat)}")
+    for caveat in caveats(finished.manifest):
+        print(caveat)
+
+
+def evaluate(arguments: Namespace) -> None:
+    from speechlens.pipeline.notices import SYNTHETIC
+    from speechlens.pipeline.reading.cohort import read_cohort
+    from speechlens.pipeline.results import open_run
+    from speechlens.pipeline.summary import class_table, headline_table
+
+    opened = open_run(arguments.run)
+    cohort = read_cohort(arguments.cohort, **_read_options(arguments))
+    tables = opened.evaluate(cohort)
+    notes = [SYNTHETIC] * (opened.manifest.synthetic or cohort.synthetic)
+    if arguments.json:
+        records = {
+            name: json.loads(table.to_json(orient="records")) for name, table in tables.items()
+        }
+        _print_json(records | {"warnings": notes})
+        return
+    print(f"{tables['chance']['n'].iloc[0]} new participants, with 95% intervals:")
+    print(headline_table(tables["metrics"]).to_string())
+    for model in opened.settings.models:
+        print(f"\n{model}, by label:\n{class_table(tables['metrics'], model).to_string()}")
+    for note in notes:
+        print(note)
+
+
+def predict(arguments: Namespace) -> None:
+    from speechlens.pipeline.notices import RESEARCH_ONLY
+    from speechlens.pipeline.prediction import Prediction
+    from speechlens.pipeline.results import open_run
+
+    opened = open_run(arguments.run)
+    results, refusals = [], []
+    for path in arguments.files:
+        for source, transcript in _transcripts(path, _read_options(arguments)):
+            if isinstance(transcript, str):
+                prediction = Prediction("refused", [transcript])
+            else:
+                prediction = opened.explain(transcript, model=arguments.model, seed=arguments.seed)
+            results.append(source | prediction.to_dict())
+            if prediction.status == "refused":
+                refusals.append(prediction.warnings[0])
+            if not arguments.json:
+                print(" ".join(source.values()), *_describe(prediction), sep="\n  ", flush=True)
+    if arguments.json:
+        _print_json(results)
+    notify(RESEARCH_ONLY)
+    if len(refusals) == len(results):
+        raise UserError("\n".join(["No prediction was made.", *refusals]))
+
+
+def _transcripts(
+    path: Path, options: dict[str, Any]
+) -> Iterator[tuple[dict[str, str], "Transcript | str"]]:
+    """Each transcript in a file, table or folder, or the reason that it cannot be read."""
+    from speechlens.pipeline.reading.cohort import survey_cohort
+    from speechlens.pipeline.reading.grid import TABLE_SUFFIXES
+    from speechlens.pipeline.reading.transcript import read_transcript
+
+    source = {"file": str(path)}
+    try:
+        if path.is_dir() or path.suffix.lower() in TABLE_SUFFIXES:
+            for_prediction = {
+                "needs_labels": False,
+                "participant_from": "name",
+                "label_from": "folder",
+            }
+            cohort, problems = survey_cohort(path, **(options | for_prediction))
+            yield from ((source | {"sample_id": s.sample_id}, s.transcript) for s in cohort.samples)
+            yield from ((source, problem) for problem in problems)
+        else:
+            yield (
+                source,
+                read_transcript(path, speaker=options.get("speaker"), task=options.get("task")),
+            )
+    except UserError as error:
+        yield source, str(error)
+
+
+def _describe(prediction: "Prediction") -> Iterator[str]:
+    if prediction.predicted is None:
+        yield "Refused."
+    else:
+        verdict = (
+            "Inconclusive, leaning to" if prediction.status == "inconclusive" else "Predicted:"
+        )
+        shares = ", ".join(f"{label} {p:.2f}" for label, p in prediction.probabilities.items())
+        yield f"{verdict} {prediction.predicted} ({shares})"
+        yield f"Strongest terms, as {prediction.scale} toward {prediction.predicted}:"
+        for term in prediction.weights.head(10).to_dict("records"):
+            yield f"  {term['weight']:+.2f}  {term['word']}/{term['pos']} x{term['count']}"
+    yield from prediction.warnings
+
+
+def export(arguments: Namespace) -> None:
+    from speechlens.pipeline.export import export as write_tables
+    from speechlens.pipeline.results import open_run
+
+    print(*write_tables(open_run(arguments.run), arguments.out), sep="\n")
+
+
+def dashboard(arguments: Namespace) -> None:
+    from speechlens.dashboard.launch import launch
+
+    launch(arguments.runs, arguments.port)
+
+
+def demo(arguments: Namespace) -> None:
+    from speechlens.dashboard.launch import launch
+    from speechlens.pipeline.demo import build_demo
+
+    built = build_demo(arguments.out)
+    _print_results(built)
+    launch([built.folder.path], arguments.port)

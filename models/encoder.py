@@ -77,7 +77,7 @@ class Encoder:
         positions = config.max_position_embeddings - self._first_position
         self._window_tokens = min(positions, _LONGEST_WINDOW) - 2
         # Larger packs fall out of a CPU's cache; a GPU needs them to be kept busy.
-        self._pack_tokens = 640 if self.device.type == "cpu" else 16384
+        self._pack_tokens = 768 if self.device.type == "cpu" else 16384
 
     def with_network(self, network: nn.Module) -> "Encoder":
         """This encoder with tuned weights."""
@@ -140,9 +140,9 @@ class Encoder:
             numbers, windows = zip(*pack, strict=True)
             with torch.inference_mode():
                 with self.autocast(in_bf16 and self.device.type == "cuda"):
-                    states = self.states(engine, windows)
+                    states = self.states(engine, [*windows, *self._filler(windows)])
                 values = readout([state.float() for state in states]).cpu().numpy()
-            parts = np.split(values, np.cumsum([len(window.ids) for window in windows[:-1]]))
+            parts = np.split(values, np.cumsum([len(window.ids) for window in windows]))[:-1]
             return list(zip(numbers, windows, parts, strict=True))
 
         mapper = map_on_cores if self.device.type == "cpu" else map
@@ -150,6 +150,12 @@ class Encoder:
         for _, group in groupby(results, key=itemgetter(0)):
             _, windows, values = zip(*group, strict=True)
             yield join_windows(windows), np.concatenate(values)
+
+    def _filler(self, windows: Sequence[Tokens]) -> list[Tokens]:
+        """Rounds a pack's size up. oneDNN compiles and keeps a kernel for each size it meets."""
+        missing = -sum(len(window.ids) for window in windows) % 32
+        filler = Tokens(np.full(missing, self._end), np.full(missing, _SPECIAL), 0)
+        return [filler] if missing and self.is_packable else []
 
     def _packs(self, texts: Iterable[Tokens]) -> Iterator[list[tuple[int, Tokens]]]:
         """Windows, each with its text's number, gathered into batches of about equal size."""

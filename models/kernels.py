@@ -13,7 +13,9 @@ PACKED_ATTENTION = "speechlens_packed"
 
 def dropout(values: Tensor, probability: float) -> Tensor:
     """Stock dropout on a CPU draws a 64-bit number for each value; 16 bits are plenty."""
-    if values.device.type != "cpu" or probability == 0:
+    if probability == 0:
+        return values
+    if values.device.type != "cpu":
         return functional.dropout(values, probability)
     draws = torch.empty((values.numel() + 3) // 4, dtype=torch.int64).random_(-(2**63), None)
     bits = draws.view(torch.int16)[: values.numel()].view(values.shape)
@@ -34,12 +36,21 @@ def use_fast_dropout(network: nn.Module) -> None:
 
 
 def _attend(query: Tensor, key: Tensor, value: Tensor, scale: float, drop: float) -> Tensor:
-    if drop == 0 or query.device.type != "cpu":
+    # On a CPU the fused kernel has no dropout, and in bf16 it is slower than two products.
+    if query.device.type != "cpu" or (drop == 0 and query.dtype == torch.float32):
         return functional.scaled_dot_product_attention(
             query, key, value, dropout_p=drop, scale=scale
         )
-    weights = torch.softmax((query * scale) @ key.transpose(2, 3), dim=-1)
-    return dropout(weights, drop) @ value
+    # oneDNN compiles and keeps a kernel for each length it meets, so lengths are rounded up.
+    length = query.shape[2]
+    padding = (0, 0, 0, -length % 16)
+    queries, keys, values = (
+        functional.pad(part, padding).flatten(0, 1) for part in (query, key, value)
+    )
+    ignore_padding = functional.pad(query.new_zeros(length), padding[2:], value=-torch.inf)
+    scores = torch.baddbmm(ignore_padding, queries, keys.mT, alpha=scale)
+    attended = dropout(torch.softmax(scores, dim=-1), drop) @ values
+    return attended[:, :length].unflatten(0, query.shape[:2])
 
 
 def _packed_attention(

@@ -43,6 +43,12 @@ class Prediction:
     scale: str | None = None
     fidelity: dict[str, float] = field(default_factory=dict)
 
+    @property
+    def verdict(self) -> str:
+        leaning = f"Inconclusive, leaning to {self.predicted}"
+        verdicts = {"ok": f"Predicted: {self.predicted}", "inconclusive": leaning}
+        return verdicts.get(self.status, "Refused")
+
     def to_dict(self) -> dict[str, Any]:
         weights = self.weights.astype(object).where(self.weights.notna(), None)
         return {

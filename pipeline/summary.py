@@ -13,6 +13,12 @@ HEADLINE_METRICS = {
 }
 CLASS_METRICS = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
 _BASELINE_NAMES = {"majority": "commonest label", "length": "length only", "tfidf": "TF-IDF"}
+_TAG_NAMES = {
+    "ADJ": "adjectives", "ADP": "prepositions", "ADV": "adverbs", "AUX": "auxiliaries",
+    "CCONJ": "conjunctions", "DET": "determiners", "EX": "existential there",
+    "INTJ": "fillers, interjections", "NOUN": "nouns", "NUM": "numbers", "PART": "particles",
+    "PRON": "pronouns", "PROPN": "names", "SCONJ": "subordinators", "VERB": "verbs", "X": "other",
+}  # fmt: skip
 
 
 def model_title(model: str, optimistic: bool = False) -> str:
@@ -55,3 +61,31 @@ def chance_sentence(chance: pd.DataFrame, model: str, repeat: int) -> str:
 def caveats(manifest: Manifest) -> list[str]:
     """What must be said beside any of this run's numbers."""
     return [SYNTHETIC] * manifest.synthetic + [OPTIMISTIC] * bool(manifest.optimistic_models)
+
+
+def design_sentence(manifest: Manifest, samples: pd.DataFrame) -> str:
+    people = samples.dropna(subset="label").drop_duplicates("participant_id")
+    sizes = people.loc[~people["train_only"], "label"].value_counts()
+    groups = ", ".join(f"{sizes[label]} {label}" for label in manifest.classes)
+    extra = f", with {n} more for training only" if (n := people["train_only"].sum()) else ""
+    settings = manifest.settings
+    return (
+        f"{sizes.sum()} participants ({groups}){extra}; {manifest.n_folds} folds \u00d7 "
+        f"{settings.repeats} repeat{'s' * (settings.repeats > 1)}, {settings.protocol} protocol."
+    )
+
+
+def fidelity_table(fidelity: pd.DataFrame, model: str) -> pd.DataFrame:
+    row = fidelity.set_index("model").loc[model]
+    figures = {
+        "KL divergence from the model (lower is better)": (row["kl"], row["constant_kl"]),
+        "Same verdict as the model, masked texts": (row["accuracy"], row["constant_accuracy"]),
+        "Same verdict as the model, whole texts": (row["agrees_with_classifier"], None),
+        "Verdict is the true label, whole texts": (row["agrees_with_truth"], None),
+    }
+    columns = ["Explanations", "A constant guess"]
+    return pd.DataFrame(list(figures.values()), list(figures), columns, dtype=float)
+
+
+def tag_title(tag: str) -> str:
+    return f"{_TAG_NAMES[tag]} ({tag})" if tag in _TAG_NAMES else tag

@@ -1,7 +1,7 @@
 """Synthetic descriptions of a picnic scene, with markers planted at overlapping rates.
 
 Every speaker has a rate for each habit of speech, drawn around their group's rate on the log-odds
-scale. The groups overlap, so no single transcript gives its label away. None of this is real speech.
+scale. The groups overlap, so no single transcript gives its label away. None of it is real speech.
 """
 
 from collections.abc import Mapping

@@ -21,7 +21,7 @@ def term_vectors(text: TermText, word_vectors: Floats) -> Floats:
 
 
 def project(vectors: Floats, *, with_umap: bool, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Coordinates (`svd1`... and `umap1`, `umap2`), and the scree. The SVD is of centred vectors."""
+    """Coordinates (`svd1`... and `umap1`, `umap2`), and the scree. The vectors are centred."""
     pca = PCA(min(_COMPONENTS_FOR_UMAP, *vectors.shape), random_state=seed)
     scores = pca.fit_transform(vectors)
     kept = range(1, min(_COMPONENTS_KEPT, scores.shape[1]) + 1)

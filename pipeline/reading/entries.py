@@ -78,7 +78,7 @@ class Reading:
                 f"Participant {participant} has more than one label: "
                 f"{listed(f'{entry.label} ({entry.place})' for entry in labelled)}. "
                 "If the diagnosis changed, keep the visits of one diagnosis and remove the others, "
-                "or leave their label blank. If these are different people, give them different ids."
+                "or leave their label blank. If they are different people, change an id."
             )
         if len({entry.train_only for entry in labelled}) > 1:
             self.problems.append(

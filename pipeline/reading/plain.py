@@ -29,7 +29,8 @@ _LONG_ROLES = "|".join(name for name in PARTICIPANT_NAMES | EXAMINER_NAMES if le
 _ROLE_MID_LINE = re.compile(rf"(?<= )(?=[A-Z])(?=(?i:{_LONG_ROLES})(?: ?\d+)?:)")
 # "Examiner - ...", "[Examiner] ..." and "Examiner<tab>..." are prefixes only for these names.
 _ROLE_WITHOUT_COLON = re.compile(
-    rf"^ *(?:\[({_LONG_ROLES})\]|({_LONG_ROLES}|[pei])(?= *\t| [-\u2013\u2014] ))[\s:\u2013\u2014-]*",
+    rf"^ *(?:\[({_LONG_ROLES})\]|({_LONG_ROLES}|[pe])(?= *\t| [-\u2013\u2014] ))"
+    r"[\s:\u2013\u2014-]*",
     re.I,
 )
 _FORM_FIELDS = {

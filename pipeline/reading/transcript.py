@@ -17,8 +17,12 @@ def parse_text(text: str) -> Conversation:
     return parse_plain(text)
 
 
+def parse_bytes(content: bytes, name: str) -> Conversation:
+    return parse_text(files.decode(content))
+
+
 def parse_file(path: Path) -> Conversation:
-    return parse_text(files.decode(files.read_bytes(path, files.MAX_TRANSCRIPT_BYTES)))
+    return parse_bytes(files.read_bytes(path, files.MAX_TRANSCRIPT_BYTES), path.name)
 
 
 def read_text(text: str, *, speaker: str | None = None, task: str | None = None) -> Transcript:

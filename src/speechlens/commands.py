@@ -172,14 +172,9 @@ def _transcripts(
 
 
 def _describe(prediction: "Prediction") -> Iterator[str]:
-    if prediction.predicted is None:
-        yield "Refused."
-    else:
-        verdict = (
-            "Inconclusive, leaning to" if prediction.status == "inconclusive" else "Predicted:"
-        )
-        shares = ", ".join(f"{label} {p:.2f}" for label, p in prediction.probabilities.items())
-        yield f"{verdict} {prediction.predicted} ({shares})"
+    yield prediction.verdict
+    if prediction.predicted is not None:
+        yield ", ".join(f"{label} {p:.2f}" for label, p in prediction.probabilities.items())
         yield f"Strongest terms, as {prediction.scale} toward {prediction.predicted}:"
         for term in prediction.weights.head(10).to_dict("records"):
             yield f"  {term['weight']:+.2f}  {term['word']}/{term['pos']} x{term['count']}"

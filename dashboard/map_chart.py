@@ -1,0 +1,87 @@
+"""The word map: the amyloid paper's figures 2 and 3."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from speechlens.dashboard.charts import finish, plain
+from speechlens.pipeline.summary import tag_title
+
+# About how large the plot is drawn, in pixels, for judging which labels would overlap.
+_WIDTH, _HEIGHT, _PANEL_HEIGHT = 900, 600, 340
+_MOST_LABELS = 250
+
+
+def _has_room(points: pd.DataFrame, x: str, y: str, width: float, height: float) -> list[bool]:
+    """Which of these points, heaviest first, can be written without covering another."""
+    places = points[[x, y]].to_numpy()
+    places = (places - places.min(axis=0)) / (np.ptp(places, axis=0) + 1e-9) * (width, height)
+    reaches = np.column_stack(
+        [0.3 * points["size"] * points["word"].str.len(), 0.55 * points["size"]]
+    )
+    written: list[int] = []
+    for index in range(len(points)):
+        gaps = np.abs(places[written] - places[index]) - reaches[written] - reaches[index]
+        if not (gaps < 0).all(axis=1).any():
+            written.append(index)
+            if len(written) == _MOST_LABELS:
+                break
+    return list(np.isin(np.arange(len(points)), written))
+
+
+def word_map(
+    points: pd.DataFrame, axes: dict[str, str], colours: dict[str, str], by_tag: bool
+) -> go.Figure:
+    """`axes` maps two columns to their titles. A word with no room to be written is a dot."""
+    (x, x_title), (y, y_title) = axes.items()
+    points = points.sort_values("weight", ascending=False)
+    points = points.assign(size=11 + 17 * np.sqrt(points["weight"] / points["weight"].max()))
+    panels = dict(list(points.groupby("pos", sort=False))) if by_tag else {"": points}
+    columns = min(2, len(panels))
+    rows = -(-len(panels) // columns)
+    height = _HEIGHT if rows == 1 else _PANEL_HEIGHT
+    figure = make_subplots(
+        rows,
+        columns,
+        subplot_titles=list(map(tag_title, panels)),
+        vertical_spacing=0.2 / rows,
+        x_title=x_title,
+        y_title=y_title,
+    )
+    for number, panel in enumerate(panels.values()):
+        panel = panel.assign(written=_has_room(panel, x, y, 0.85 * _WIDTH / columns, 0.8 * height))
+        for is_written in (False, True):
+            for label, colour in colours.items():
+                own = panel[(panel["label"] == label) & (panel["written"] == is_written)]
+                figure.add_scatter(
+                    x=own[x],
+                    y=own[y],
+                    mode="text" if is_written else "markers",
+                    text=own["word"].map(plain),
+                    textfont={"size": own["size"], "color": colour},
+                    marker={"size": own["size"] / 3, "color": colour, "opacity": 0.25},
+                    hovertext=[
+                        plain(f"{row.word}/{row.pos} in {row.sample_id}: {row.weight:+.2f}")
+                        for row in own.itertuples()
+                    ],
+                    hoverinfo="text",
+                    legendgroup=label,
+                    showlegend=False,
+                    row=number // columns + 1,
+                    col=number % columns + 1,
+                )
+    for label, colour in colours.items():
+        marker = {"color": colour}
+        figure.add_scatter(
+            x=[None], y=[None], mode="markers", marker=marker, name=plain(label), legendgroup=label
+        )
+    bare = {
+        "showgrid": False,
+        "zeroline": False,
+        "showticklabels": False,
+        "showline": True,
+        "mirror": True,
+    }
+    finish(figure.update_xaxes(**bare).update_yaxes(**bare), height * rows + 60, legend=True)
+    return figure.update_layout(margin={"l": 70, "b": 60})

@@ -1,0 +1,18 @@
+"""One colour for each label, everywhere. Okabe and Ito's, which colour-blind readers tell apart."""
+
+from itertools import cycle
+
+_LABEL_COLOURS = ("#1b7fc4", "#d55e00", "#009e73", "#cc79a7", "#c79a00", "#56b4e9", "#8c6d31")
+ACCENT = "#2b8a94"
+NEUTRAL = "#8a8f98"
+
+
+def label_colours(classes: list[str]) -> dict[str, str]:
+    return dict(zip(classes, cycle(_LABEL_COLOURS), strict=False))
+
+
+def direction_colours(toward: str, classes: list[str]) -> tuple[str, str]:
+    """For weights toward a label and against it. Against one of two labels is toward the other."""
+    colours = label_colours(classes)
+    own = colours.pop(toward)
+    return own, next(iter(colours.values())) if len(colours) == 1 else NEUTRAL

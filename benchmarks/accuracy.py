@@ -1,4 +1,4 @@
-"""The default recipe beside TF-IDF and a frozen probe: on generated cohorts, then on real speech."""
+"""The default recipe beside TF-IDF and a frozen probe: on generated and on real speech."""
 
 import tempfile
 from collections.abc import Iterable

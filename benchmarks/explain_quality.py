@@ -1,11 +1,10 @@
 """The fast explainer's quality beside eli5's and lime's, on transcripts the model has not seen.
 
-The packages' runs use the fast engine and are cached: about an hour on two cores the first time.
+The packages' runs use the fast engine and are cached: about 45 minutes on two cores the first time.
 """
 
 from collections.abc import Callable
 from functools import partial
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -25,8 +24,8 @@ from speechlens.seeds import digest
 from speechlens.store import write_whole
 
 LENGTHS = [60, 70, 85, 105, 130, 170, 250, 600]
-LONGEST_FOR_LIME = 130
-SEEDS = (0, 1, 2)
+LONGEST_FOR_LIME = 105
+SEEDS = (0, 1)
 DELETIONS = (1, 2, 3, 5, 8, 10, 15)
 Arrays = dict[str, Any]
 
@@ -105,19 +104,18 @@ def measure(classifier: Any, text: TermText, key: str) -> list[dict[str, Any]]:
         "fast": [fit_fast(classifier, text, n_calls=None, seed=seed) for seed in SEEDS],
     }
     if len(text.words) <= LONGEST_FOR_LIME:
-        runs = [cached((key, "lime", s), partial(run_lime, classifier, text, s)) for s in SEEDS[:2]]
+        runs = [cached((key, "lime", s), partial(run_lime, classifier, text, s)) for s in SEEDS]
         surrogates["lime"] = [
             Surrogate(**run, stderr=no_error, scale="probability") for run in runs
         ]
 
-    # Seed k of every explainer is judged on the masks of eli5's other runs.
-    others = [eli5[:seed] + eli5[seed + 1 :] for seed in SEEDS]
-    references = [large_eli5_fit(text, runs) for runs in others]
-    exact = large_exact_fit(eli5)
+    # The large-sample fit shares masks with eli5's own runs, which can only favour eli5.
+    reference, exact = large_eli5_fit(text, eli5), large_exact_fit(eli5)
     rows = []
     for name, fits in surrogates.items():
-        pairs = list(combinations([fit.coefficients[1] * text.counts for fit in fits], 2))
-        for fit, reference, masks in zip(fits, references, map(pooled, others), strict=False):
+        weights = [fit.coefficients[1] * text.counts for fit in fits]
+        # Each seed is judged on the masks of eli5's other seed.
+        for fit, masks in zip(fits, reversed(eli5), strict=True):
             own = fit.coefficients[1]
             guess = fit.probabilities(masks["counts"])
             covered = np.mean(np.abs(own - exact) <= 1.96 * fit.stderr[1])
@@ -125,8 +123,8 @@ def measure(classifier: Any, text: TermText, key: str) -> list[dict[str, Any]]:
                 {
                     "explainer": name,
                     "words": len(text.words),
-                    "seeds r": np.mean([correlation(*pair) for pair in pairs]),
-                    "seeds top 10": np.mean([top_ten_shared(*pair) for pair in pairs]),
+                    "seeds r": correlation(*weights),
+                    "seeds top 10": top_ten_shared(*weights),
                     "deletion": deletion_drop(classifier, text, fit),
                     "KL": fidelity(masks["probabilities"], guess, masks["similarity"])[0],
                     "large eli5 r": correlation(own * text.counts, reference * text.counts),

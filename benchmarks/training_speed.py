@@ -59,9 +59,7 @@ def main() -> None:
                 [sys.executable, "-m", "speechlens", "run", path, "--out", out], check=True
             )
             taken = time.perf_counter() - began
-        print(
-            f"A default run, explained: {taken / 60:.1f} minutes, 1/{stock_training / taken:.0f} of that"
-        )
+        print(f"A default run: {taken / 60:.1f} minutes, 1/{stock_training / taken:.0f} of that")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from speechlens.errors import listed
 from speechlens.pipeline.confounds import confounds
+from speechlens.pipeline.reading.visits import look_like_visits
 from speechlens.records import Cohort
 
 _FEWEST_PARTICIPANTS = 3
@@ -25,11 +26,16 @@ class Findings:
 
 
 def check_cohort(cohort: Cohort) -> Findings:
-    findings = Findings([], list(cohort.warnings))
+    findings = check_samples(cohort)
     _check_group_sizes(cohort, findings)
-    _check_copies(cohort, findings)
-    findings.warnings.extend(_doubtful_samples(cohort))
     findings.warnings.extend(confounds(cohort.labelled))
+    return findings
+
+
+def check_samples(cohort: Cohort) -> Findings:
+    """The checks that also matter for a cohort that is only scored."""
+    findings = Findings([], [*cohort.warnings, *_doubtful_samples(cohort)])
+    _check_copies(cohort, findings)
     return findings
 
 
@@ -78,6 +84,16 @@ def _doubtful_samples(cohort: Cohort) -> Iterator[str]:
         yield f"Very short samples, under {_SHORT_SAMPLE} words: {listed(short, 30)}."
     if blank := [sample.sample_id for sample in cohort.samples if sample.label is None]:
         yield f"Samples with no label are not trained on, only predicted: {listed(blank, 30)}."
+    if bracketed := [s.sample_id for s in cohort.samples if "(" in s.transcript.text]:
+        yield (
+            f"Text in round brackets is read as speech in {listed(bracketed)}. "
+            "If it is a note, put it in square brackets."
+        )
+    if alike := look_like_visits([(str(s.label), s.participant_id) for s in cohort.labelled]):
+        yield (
+            f"Some participant ids look like repeat visits: {listed(alike)}. Each id is taken as "
+            "one person, so give a person's visits the same id, or results will be too good."
+        )
     tasks = [s.transcript.task.casefold() for s in cohort.samples if s.transcript.task]
     if len(set(tasks)) > 1:
         yield f"The samples come from different tasks: {listed(tasks)}."

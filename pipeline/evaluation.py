@@ -6,6 +6,7 @@ import pandas as pd
 
 from speechlens.errors import UserError, listed
 from speechlens.models.baselines import baselines
+from speechlens.pipeline.checks import check_samples
 from speechlens.pipeline.cohort_tables import labelled_samples
 from speechlens.pipeline.crossval import featurise, labelled_rows, predictions_table
 from speechlens.pipeline.labels import find_label, keep_labels, label_key
@@ -55,7 +56,8 @@ def _samples_to_score(run: Run, cohort: Cohort) -> list[Sample]:
     ]
     if not samples:
         raise UserError("No sample has a label to score against. Use `speechlens predict`.")
-    for warning in cohort.warnings:
+    findings = check_samples(replace(cohort, samples=tuple(samples)))
+    for warning in findings.obstacles + findings.warnings:
         notify(f"Warning: {warning}")
     if skipped := len(cohort.samples) - len(samples):
         notify(f"Warning: {skipped} unlabelled or train-only samples are not scored.")

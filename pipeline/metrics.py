@@ -64,7 +64,7 @@ class Scored:
         errors = ((probabilities - actual) ** 2).sum(axis=1) / (2 if len(one_hot) == 2 else 1)
         overall = {
             "accuracy": hits.sum(axis=1) / total,
-            "balanced_accuracy": by_class["recall"][:, present].mean(axis=1),
+            "balanced_accuracy": by_class["recall"].mean(axis=1),
             "auc": np.mean(areas, axis=0),
             "brier": counts @ errors / total,
         }
@@ -112,9 +112,24 @@ def metrics_table(predictions: pd.DataFrame, classes: list[str], seed: int) -> p
         for metric, label in repeats[0]:
             values = np.array([scores[metric, label] for scores in repeats])
             low, high = np.percentile(values[:, 1:].mean(axis=0), [2.5, 97.5])
+            if low == high and metric != "brier":
+                low, high = _without_variation(low, _effective_size(scored, metric, label))
             spread = values[:, 0].std(ddof=1) if len(repeats) > 1 else np.nan
             rows.append((model, metric, label, values[:, 0].mean(), low, high, spread))
     return pd.DataFrame(rows, columns=["model", "metric", "class", "value", "low", "high", "sd"])
+
+
+def _effective_size(scored: Scored, metric: str, label: str) -> int:
+    sizes = np.bincount(scored.truth, minlength=len(scored.classes))
+    if label:
+        return int(sizes[scored.classes.index(label)])
+    return int(sizes.sum() if metric == "accuracy" else len(sizes) * sizes[sizes > 0].min())
+
+
+def _without_variation(value: float, size: int) -> tuple[float, float]:
+    """Resampling cannot doubt a score with no errors, so it gets the exact binomial bound."""
+    bound = 0.025 ** (1 / size)
+    return (bound, 1) if value == 1 else (0, 1 - bound) if value == 0 else (value, value)
 
 
 def confusion_table(predictions: pd.DataFrame, classes: list[str]) -> pd.DataFrame:

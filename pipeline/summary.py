@@ -34,7 +34,10 @@ def with_titles(table: pd.DataFrame) -> pd.DataFrame:
 
 def _interval_table(metrics: pd.DataFrame, names: dict[str, str], by: str) -> pd.DataFrame:
     rows = metrics[metrics["metric"].isin(names)]
-    cells = [f"{row.value:.2f} ({row.low:.2f} to {row.high:.2f})" for row in rows.itertuples()]
+    cells = [
+        "undefined" if pd.isna(row.value) else f"{row.value:.2f} ({row.low:.2f} to {row.high:.2f})"
+        for row in rows.itertuples()
+    ]
     table = rows.assign(cell=cells).pivot(index=by, columns="metric", values="cell")
     ordered = table.loc[rows[by].unique(), list(names)].rename(columns=names)
     return ordered.rename_axis(index=None, columns=None)

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 
 from speechlens.cli import main
@@ -5,6 +7,7 @@ from speechlens.models.base import Rows
 from speechlens.pipeline.reading.transcript import read_text
 from speechlens.pipeline.synthetic import picnic_cohort
 
+SHARED_DATA = Path(__file__).parents[2] / "shared/data"
 QUICK = {"folds": 3, "repeats": 1, "lime_samples": 40, "umap": False}
 UNEXPLAINED = QUICK | {"explainer": "none"}
 

@@ -63,6 +63,17 @@ def test_the_interval_is_for_the_cohort_and_does_not_shrink_with_repeats():
     assert [accuracy["low"], accuracy["high"]] == pytest.approx(expected, abs=0.015)
 
 
+def test_a_perfect_score_on_six_people_is_not_certain():
+    accuracy = values(with_confusion(3, 0, 3, 0), ["a", "b"]).loc[("accuracy", "")]
+    exact = stats.binomtest(6, 6).proportion_ci(method="exact")
+    assert [accuracy["low"], accuracy["high"]] == pytest.approx(list(exact))
+
+
+def test_balanced_accuracy_is_undefined_when_a_label_has_no_participants():
+    scores = values(with_confusion(3, 1, 0, 0), ["a", "b"])["value"]
+    assert scores["recall", "a"] == 0.75 and np.isnan(scores["balanced_accuracy", ""])
+
+
 def test_the_chance_test_gives_the_amyloid_papers_statistic():
     test = metrics.chance_table(with_confusion(35, 1, 33, 2), ["a", "b"]).iloc[0]
     assert (round(test["chi2"], 2), test["df"], test["n"]) == (55.94, 1, 71)

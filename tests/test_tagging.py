@@ -1,6 +1,5 @@
-from pathlib import Path
-
 import pytest
+from helpers import SHARED_DATA
 
 from speechlens.pipeline.reading.transcript import read_text
 from speechlens.pipeline.tagging import tag_transcripts
@@ -8,7 +7,7 @@ from speechlens.records import Transcript, Utterance
 from speechlens.settings import Settings
 from speechlens.words import has_words, is_filler, word_spans
 
-SPOKEN_POS = Path(__file__).parents[2] / "shared/data/spoken-pos"
+SPOKEN_POS = SHARED_DATA / "spoken-pos"
 
 
 def terms(text):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate, groupby, pairwise
 
 from speechlens.errors import UserError, listed
-from speechlens.pipeline.reading.files import MAX_WORDS
+from speechlens.pipeline.reading.files import MAX_WORDS, TOO_MANY_WORDS
 from speechlens.pipeline.reading.speakers import UNNAMED, ChoiceNeeded, choose_speaker, name_key
 from speechlens.records import Transcript, Utterance
 from speechlens.words import has_words, tidy
@@ -35,6 +35,7 @@ class Conversation:
     segments: Sequence[Segment]
     # Whether segments are utterances, rather than wherever a line or caption happened to break.
     marks_utterances: bool = False
+    must_ask_speaker: bool = False
     aliases: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # What the file says of each speaker, such as `group`, `age` and `sex`.
     details: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
@@ -45,7 +46,9 @@ class Conversation:
         if not speaking:
             raise UserError("It holds no words of speech.")
         chosen = (
-            UNNAMED if speaking == [UNNAMED] else choose_speaker(speaking, self.aliases, speaker)
+            UNNAMED
+            if speaking == [UNNAMED]
+            else choose_speaker(speaking, self.aliases, speaker, self.must_ask_speaker)
         )
         task, in_task = _choose_task([s for s in spoken if s.speaker == chosen], task)
 
@@ -56,7 +59,7 @@ class Conversation:
         segments = [segment for turn in turns for segment in turn]
         # Without punctuation, line breaks are the only boundaries there are.
         if self.marks_utterances or not any(map(_has_sentence_end, segments)):
-            turns = [[segment] for segment in segments]
+            turns = list(_lines_or_captions(segments))
         utterances = [u for turn in turns for u in _sentences(turn) if has_words(u.text)]
         transcript = Transcript(
             tuple(utterances),
@@ -67,8 +70,15 @@ class Conversation:
             sum(segment.unintelligible for segment in segments),
         )
         if len(transcript.words) > MAX_WORDS:
-            raise UserError(f"It has over {MAX_WORDS:,} words, the limit for a sample. Split it.")
+            raise UserError(TOO_MANY_WORDS)
         return transcript
+
+
+def _lines_or_captions(segments: list[Segment]) -> Iterator[list[Segment]]:
+    """Each segment alone, but the lines of one caption together."""
+    for (start, _), group in groupby(segments, lambda segment: (segment.start, segment.end)):
+        lines = list(group)
+        yield from ([line] for line in lines) if start is None else [lines]
 
 
 def _has_sentence_end(segment: Segment) -> bool:

@@ -2,9 +2,10 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ HeaderScore = Callable[[Row], int]
 class Grid:
     header: Row
     rows: list[tuple[int, Row]]  # each with its number as a spreadsheet shows it
+    most_cells: float = math.inf  # a row with more was split at an unquoted separator
 
 
 def read_grid(path: Path, score: HeaderScore, sheet: str | None) -> Grid:
@@ -62,7 +64,10 @@ def _read_delimited(text: str, score: HeaderScore) -> Grid:
 
     csv.field_size_limit(max(csv.field_size_limit(), files.MAX_TRANSCRIPT_BYTES))
     separator = max(",;\t|", key=best_score)
-    return grid_of(_records(text, separator), score)
+    grid = grid_of(_records(text, separator), score)
+    # Some programs end every row, but not the header, with a separator.
+    shortest = min((len(row) for _, row in grid.rows), default=0)
+    return replace(grid, most_cells=max(len(grid.header), shortest))
 
 
 def _records(text: str, separator: str) -> Iterator[Row]:

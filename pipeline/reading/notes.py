@@ -7,16 +7,19 @@ from speechlens.pipeline.reading.conversation import Segment
 from speechlens.words import is_filler, split_words
 
 _BRACKETED = re.compile(
-    r"\[[^\[\]]{0,300}\]|\{[^{}]{0,300}\}|\(\([^()]{0,300}\)\)"  # always notes
+    r"\[[^\[\]]{0,300}\]|\{[^{}]{0,300}\}|\(\([^()]{0,300}\)\)|&=\S+"  # always notes
     r"|(?P<unsure>\([^()]{0,300}\)|<[^<>]{0,300}>|\*[^*\n]{1,60}\*)"  # notes, or speech
 )
 _PAUSE = re.compile(
     r"\b(pause[sd]?|silence)\b|^\W?(\.+|…|\d*\.\d+|\d+(\.\d+)? ?(s|secs?|seconds?))\W?$", re.I
 )
-_UNINTELLIGIBLE = re.compile(r"\b(inaudible|unintelligible|indistinct|unclear|indiscernible)", re.I)
+_UNINTELLIGIBLE = re.compile(
+    r"\b(inaudible|unint(elligible|\b)|indistinct|unclear|indiscernible)", re.I
+)
 _EVENT = re.compile(
-    r"^\W*(\w+ )?(laugh|chuckl|giggl|cough|sigh|sniff|sneez|cries|crying|clears|gestur|point(s|ing)"
-    r"|nod(s|ding)|shrug|shakes|mumbl|whisper|noise|crosstalk|overlap|interrupt|background)"
+    r"^\W*((both|all|soft|slight|background|phone) )?(laugh|chuckl|giggl|cough|sigh|sniff|sneez"
+    r"|cries|crying|clears|gestur|point(s|ing)|nod(s|ding)|shrug|shakes|mumbl|whisper|noise|rings"
+    r"|crosstalk|overlap|interrupt|sic\b|examiner|interviewer|clinician|patient|participant)"
     r"|^\W*\d+:\d\d[\d:.,]*\W*$",
     re.I,
 )

@@ -6,33 +6,22 @@ from collections.abc import Mapping, Sequence
 from speechlens.errors import UserError, listed
 
 PARTICIPANT_NAMES = {
-    *("p", "par", "pt", "pat", "participant", "patient", "subject", "subj", "client", "pwa"),
+    *("p", "par", "pt", "participant", "patient", "subject", "subj", "client", "pwa"),
     *("interviewee", "respondent", "chi", "child", "target child", "target adult"),
 }
 EXAMINER_NAMES = {
-    *(
-        "e",
-        "i",
-        "q",
-        "ex",
-        "exa",
-        "exam",
-        "exp",
-        "inv",
-        "int",
-        "ra",
-        "slp",
-        "slt",
-        "dr",
-        "examiner",
-    ),
+    *("e", "q", "ex", "exa", "exam", "exp", "inv", "int", "ra", "slp", "slt", "examiner"),
     *("interviewer", "investigator", "clinician", "researcher", "experimenter", "therapist"),
     *("doctor", "tester", "assessor", "nurse", "moderator", "psychologist", "neurologist"),
+    "assistant",
 }
-BYSTANDER_NAMES = {
+# These are seldom the participant, but not so seldom that whoever is left must be.
+_COMPANION_NAMES = {
     *("mot", "fat", "oth", "mother", "father", "wife", "husband", "spouse", "partner", "son"),
     *("daughter", "carer", "caregiver", "caretaker", "relative", "friend", "interpreter"),
+    *("other", "dr", "i"),
 }
+_TARGET_NAMES = {"par", "target child", "target adult"}
 UNNAMED = "unnamed"
 
 
@@ -52,30 +41,35 @@ def name_key(name: str) -> str:
 
 
 def _is_one_of(names: set[str], name: str) -> bool:
-    """ "Patient 2", "P01" and "Dr. Lee" count by their first word. "P. Lee" is just an initial."""
-    first_word = re.match(r"[^\W\d]*", name_key(name))
-    letters_only = re.sub(r"[\d\W]+$", "", name_key(name))
-    return letters_only in names or bool(
-        first_word and first_word[0][1:] and first_word[0] in names
-    )
+    """Numbers are ignored (P01), and a role counts among other words (Speech therapist)."""
+    key = name_key(name)
+    long_parts = {part for part in re.split(r"[\d\W]", key) if len(part) > 3 or part == "dr"}
+    return key.rstrip("0123456789 #.-") in names or not long_parts.isdisjoint(names)
+
+
+def is_examiner(name: str) -> bool:
+    return _is_one_of(EXAMINER_NAMES, name)
 
 
 def has_usual_name(name: str) -> bool:
-    return _is_one_of(PARTICIPANT_NAMES | EXAMINER_NAMES, name)
+    return _is_one_of(PARTICIPANT_NAMES | EXAMINER_NAMES | _COMPANION_NAMES, name)
 
 
 def choose_speaker(
-    speaking: Sequence[str], aliases: Mapping[str, Sequence[str]], wanted: str | None
+    speaking: Sequence[str],
+    aliases: Mapping[str, Sequence[str]],
+    wanted: str | None,
+    must_ask: bool,
 ) -> str:
     """`aliases` are a file's own names and roles for its speakers, the silent ones too."""
     everyone = list(dict.fromkeys([*speaking, *aliases]))
 
-    def known_as(names: set[str]) -> list[str]:
-        return [
+    def known_as(names: set[str]) -> set[str]:
+        return {
             speaker
             for speaker in everyone
             if any(_is_one_of(names, name) for name in (speaker, *aliases.get(speaker, ())))
-        ]
+        }
 
     if wanted:
         key = name_key(wanted).strip("*:")
@@ -85,9 +79,13 @@ def choose_speaker(
         doubt = f"No single speaker is called '{wanted}'."
     else:
         # A role outranks a code: CHI may be declared a sibling, and PAR an investigator.
-        others = known_as(EXAMINER_NAMES | BYSTANDER_NAMES)
-        chosen = [speaker for speaker in known_as(PARTICIPANT_NAMES) if speaker not in others]
-        chosen = chosen or [speaker for speaker in speaking if speaker not in others]
+        examiners, companions = known_as(EXAMINER_NAMES), known_as(_COMPANION_NAMES)
+        candidates = known_as(PARTICIPANT_NAMES) - examiners - companions
+        # Beside a target child, a plain "Child" is a sibling.
+        targets = candidates & known_as(_TARGET_NAMES)
+        left = set(speaking) - examiners
+        is_doubtful = len(everyone) > 1 and left & (companions | {UNNAMED})
+        chosen = [] if must_ask else list(targets or candidates or (() if is_doubtful else left))
         doubt = "It is not clear which speaker is the participant."
     if len(chosen) != 1:
         raise ChoiceNeeded(

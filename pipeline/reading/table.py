@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 # Each column's usual headers, without case, spaces or punctuation. Its own name outranks the rest.
 _USUAL_HEADERS = {
     "participant_id": "participant subject subjectid subj patient patientid id pid speakerid "
-    "participantnumber participantno subjectnumber subjectno studyid recordid",
+    "participantnumber participantno subjectnumber subjectno studyid recordid "
+    "participantcode subjectcode patientcode patientnumber patientno personid ptid rid",
     "label": "diagnosis dx group class condition category amyloidstatus",
     "text": "transcript transcription speech narrative",
     "file": "filename filepath path transcriptfile transcriptpath",
@@ -28,6 +29,8 @@ _USUAL_HEADERS = {
     "synthetic": "",
 }
 _OPTION_FOR = {"participant_id": "--id-column", "label": "--label-column", "text": "--text-column"}
+_NO_VALUE = {"NA", "N/A", "#N/A", "NAN", "NULL", "#REF!", "#VALUE!", "#NAME?"}
+_LONGEST_PATH = 250
 _YES = {"yes", "y", "true", "t", "1", "1.0", "x"}
 _NO = {"no", "n", "false", "f", "0", "0.0", ""}
 
@@ -73,8 +76,8 @@ def _find_columns(header: Row, options: ReadOptions) -> dict[str, int]:
         for column in needed
         if not found[column]
     ]
-    # A row that names none of our columns may be speech, which no message repeats.
-    if problems and any(found.values()):
+    # Without a header this row is a sample's, and no message repeats speech.
+    if problems and any(found.values()) and all(len(name.split()) <= 3 for name in header):
         problems.append(f"Its columns are: {listed(filter(None, header), 30)}.")
     if problems:
         raise UserError(" ".join(problems))
@@ -114,7 +117,7 @@ def _read_rows(grid: Grid, folder: Path, source: str, options: ReadOptions) -> R
             name: row[position] for position, name in others.items() if row[position]
         }
         try:
-            if any(row[width:]):
+            if any(row[width:]) or len(row) > grid.most_cells:
                 raise UserError(
                     "It has more cells than the header. Put the text in quotation marks."
                 )
@@ -150,11 +153,22 @@ def _transcript(
         "task": cells["task"] or options.task,
     }
     text = cells["text"]
+    if text.upper() in _NO_VALUE:
+        raise UserError(f"Its text is {text}. Fill it in, or delete the row.")
     # A column headed "transcript" as often holds the names of files.
-    is_file_name = len(text) < 260 and Path(text).suffix.lower() in TRANSCRIPT_SUFFIXES
-    if text and not is_file_name:
+    if text and not _is_path(text):
         return read_text(text, **choices), ""
-    if not (text or cells["file"]):
+    name = text or cells["file"]
+    if not name:
         raise UserError("It has no text or file. Fill it in, or delete the row.")
-    path = folder / (text or cells["file"]).replace("\\", "/")
+    path = folder / name.replace("\\", "/")
+    if not _is_path(name) and (len(name.split()) > 1 or len(name) > _LONGEST_PATH):
+        raise UserError("Its file is not a transcript's file name. Put speech in a 'text' column.")
     return read_transcript(path, **choices), path.stem
+
+
+def _is_path(cell: str) -> bool:
+    if len(cell) > _LONGEST_PATH or "\n" in cell:
+        return False
+    is_one_token = bool(re.fullmatch(r"\S+[/\\]\S+|\S*\w\.[a-z]\w{1,3}", cell))
+    return is_one_token or Path(cell).suffix.lower() in TRANSCRIPT_SUFFIXES

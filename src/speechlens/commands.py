@@ -160,6 +160,8 @@ def _transcripts(
                 "label_from": "folder",
             }
             cohort, problems = survey_cohort(path, **(options | for_prediction))
+            for warning in cohort.warnings:
+                notify(f"Warning: {warning}")
             yield from ((source | {"sample_id": s.sample_id}, s.transcript) for s in cohort.samples)
             yield from ((source, problem) for problem in problems)
         else:

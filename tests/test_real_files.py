@@ -1,0 +1,50 @@
+"""Files as users save them, and public corpora where they are at hand."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from helpers import SHARED_DATA, command
+
+from speechlens import UserError
+from speechlens.pipeline.reading.transcript import parse_file
+
+INPUTS = Path(__file__).with_name("inputs")
+CASES = json.loads((INPUTS / "cases.json").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["file"])
+def test_case(case, capsys):
+    path = INPUTS / case["file"]
+    if "samples" in case or "cohort_refusal" in case:
+        code, out, err = command(capsys, "check", path, "--json")
+    else:
+        code, out, err = command(capsys, "read", path, *case.get("args", []))
+    if "words" in case:
+        assert (code, out) == (0, case["words"] + "\n")
+    elif "samples" in case:
+        read = {
+            s["sample_id"]: [s["label"].lower(), s["n_words"]] for s in json.loads(out)["samples"]
+        }
+        assert (code, read) == (0, case["samples"])
+    else:
+        assert code == 2
+        assert all(part in err for part in case.get("refusal") or case["cohort_refusal"])
+
+
+@pytest.mark.skipif(not SHARED_DATA.exists(), reason="needs TalkBank's and the aligners' files")
+@pytest.mark.parametrize("pattern", ["chat/*.cha", "textgrids/*/*.TextGrid"])
+def test_public_files_are_read_or_refused_for_a_true_reason(pattern):
+    paths, read = sorted(SHARED_DATA.glob(pattern)), 0
+    for path in paths:
+        try:
+            conversation = parse_file(path)
+            for segment in conversation.segments:
+                assert not re.search(
+                    r"[&@\[\]<>+_%=*(){}\x15]|\b(xxx|yyy|www|sil|sp)\b", segment.text
+                ), path
+            read += bool(conversation.transcript().words)
+        except UserError as error:
+            assert re.search("no words of speech|--speaker|--task", str(error)), path
+    assert read > len(paths) / 2

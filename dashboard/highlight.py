@@ -10,7 +10,7 @@ from speechlens.words import word_spans
 
 
 def _shaded(content: str, colour: str, strength: float, against: bool, tooltip: str = "") -> str:
-    style = f"background:{colour}{round(255 * (0.12 + 0.5 * strength)):02x}" if colour else ""
+    style = f"background:{colour}{round(255 * (0.07 + 0.6 * strength)):02x}" if colour else ""
     classes = "sl-word sl-against" if against and colour else "sl-word"
     attributes = f'class="{classes}" style="{style}" title="{escape(tooltip)}"'
     return f"<span {attributes}>{escape(content)}</span>"

@@ -18,7 +18,7 @@ def _has_room(points: pd.DataFrame, x: str, y: str, width: float, height: float)
     places = points[[x, y]].to_numpy()
     places = (places - places.min(axis=0)) / (np.ptp(places, axis=0) + 1e-9) * (width, height)
     reaches = np.column_stack(
-        [0.3 * points["size"] * points["word"].str.len(), 0.55 * points["size"]]
+        [0.34 * points["size"] * points["word"].str.len(), 0.55 * points["size"]]
     )
     written: list[int] = []
     for index in range(len(points)):
@@ -84,4 +84,5 @@ def word_map(
         "mirror": True,
     }
     finish(figure.update_xaxes(**bare).update_yaxes(**bare), height * rows + 60, legend=True)
+    figure.update_annotations(selector=lambda note: note.text not in axes.values(), yshift=4)
     return figure.update_layout(margin={"l": 70, "b": 60})

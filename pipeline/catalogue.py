@@ -21,4 +21,6 @@ def build_model(
             f"The encoder '{settings.encoder}' has changed since this run was made. "
             "Restore the original, or run the study again."
         )
-    return (Probing if settings.recipe == "probe" else FineTuning)(encoder, settings)
+    return (
+        Probing(encoder, settings) if settings.recipe == "probe" else FineTuning(encoder, settings)
+    )

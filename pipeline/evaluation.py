@@ -22,6 +22,7 @@ def evaluate(run: Run, cohort: Cohort) -> dict[str, pd.DataFrame]:
     samples = _samples_to_score(run, cohort)
     _refuse_seen(samples, training)
     answers = {}
+    name: str
     for name in run.settings.models:
         predictor = run.predictor(name)
         features = featurise(predictor.model, samples, f"Reading with {name}")

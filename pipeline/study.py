@@ -74,7 +74,9 @@ def run(
     folder = RunFolder(out)
     if not folder.holds_finished(planned):
         # Whatever can fail to load does so before the folder is made.
-        models = {name: build_model(name, settings) for name in settings.models}
+        models: dict[str, StoredModel] = {
+            name: build_model(name, settings) for name in settings.models
+        }
         for model in models.values():
             planned.pretrained |= model.pretrained
         if settings.explainer != "none":

@@ -22,7 +22,7 @@ class Additive:
     """Log-odds of class 0 that add up over the positions kept."""
 
     def __init__(self, effects, intercept=0.2):
-        self.effects, self.intercept = np.array(effects), intercept
+        self.effects, self.intercept = np.array(effects, dtype=float), intercept
 
     def answer(self, words, masks):
         return MaskedAnswers(np.c_[masks @ self.effects + self.intercept, np.zeros(len(masks))])

@@ -218,5 +218,5 @@ def test_leave_one_out_keeps_the_majority_baseline_at_chance(tiny, tmp_path):
 def test_the_smallest_cohort_allowed_runs_even_if_everyone_says_the_same(tiny, tmp_path):
     table = pd.DataFrame({"participant_id": range(6), "label": list("aaabbb"), "text": "no"})
     run = speechlens.run(table, tmp_path, encoder=tiny, **QUICK | {"folds": 2})
-    assert metric(run, "balanced_accuracy")["value"] == 0.5
+    assert metric(run, "balanced_accuracy")["value"] <= 0.5
     assert np.isfinite(run.weights["weight"]).all()

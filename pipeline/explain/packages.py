@@ -47,10 +47,11 @@ def fit_eli5(
     try:
         explainer.fit(stand_in(text), ask)
     except ValueError as error:
-        # eli5 draws hard labels, and its SGD refuses a draw in which they are all the same.
-        if "number of classes" not in str(error):
+        # eli5 has nothing to fit if the labels it draws are all the same, or if the text is one
+        # word, which it always deletes.
+        if "number of classes" not in str(error) and len(text.words) > 1:
             raise
-        shares = np.clip(explainer.y_proba_.mean(axis=0), 1e-9, 1 - 1e-9)
+        shares = np.clip(probabilities_of([text.words])[0], 1e-9, 1 - 1e-9)
         flat = np.zeros((len(shares), len(text.terms)))
         return Surrogate(flat, np.log(shares / (1 - shares)), flat * np.nan)
     fitted = np.column_stack([explainer.clf_.coef_, explainer.clf_.intercept_])

@@ -57,7 +57,7 @@ class LogisticFit:
         self._targets = targets
         self._weights = similarity / similarity.sum()
         self._penalty = np.append(np.full(design.shape[1] - 1, _RIDGE), 1e-9)
-        self.parameters = np.zeros(design.shape[1])
+        self.parameters: Floats = np.zeros(design.shape[1])
         self.parameters[-1] = np.log((self._weights @ targets + 1e-9) / self._mean_miss())
         for _ in range(50):
             fitted = expit(self._lines(self.parameters))

@@ -1,5 +1,6 @@
 """Which labels a study compares, and in what order."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -9,8 +10,9 @@ from speechlens.settings import Settings
 
 
 def label_key(label: str) -> str:
-    """Labels that differ only in case or spacing are one label."""
-    return " ".join(label.casefold().split())
+    """Labels that differ only in case, spacing, letter forms or a full stop are one label."""
+    key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    return key.removesuffix(".") or key
 
 
 def find_label(name: str, labels: Iterable[str], asked_by: str) -> str:

@@ -82,9 +82,10 @@ def test_a_data_frame_reads_like_a_file():
 
 def test_labels_and_ids_that_differ_in_case_or_spaces_are_one(tmp_path):
     rows = [["P1", "Non fluent", "a"], ["p1 ", "non  fluent ", "b"], ["p2", "non fluent", "c"]]
+    rows += [["p3", "ｎon fluent.", "d"]]
     cohort = table(tmp_path, [HEADER, *rows])
     assert cohort.labels == ["non fluent"]
-    assert people(cohort) == {"p1#1": "p1", "p1#2": "p1", "p2": "p2"}
+    assert people(cohort) == {"p1#1": "p1", "p1#2": "p1", "p2": "p2", "p3": "p3"}
 
 
 def test_columns_can_be_named_and_the_rest_are_covariates(tmp_path):

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -105,6 +106,13 @@ def test_no_exported_cell_runs_as_a_formula():
     table = pd.DataFrame({"label": ["=1+1", "@x", "-ve", "+", "-3.5", "ok", None], "n": -1})
     lines = spreadsheet_csv(table).decode().splitlines()[1:]
     assert lines == ["'=1+1,-1", "'@x,-1", "'-ve,-1", "+,-1", "-3.5,-1", "ok,-1", ",-1"]
+
+
+def test_output_is_utf8_whatever_the_locale(tmp_path):
+    (tmp_path / "a.txt").write_text("Café.", encoding="utf-8")
+    read = [sys.executable, "-m", "speechlens", "read", tmp_path / "a.txt"]
+    done = subprocess.run(read, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert done.stdout.strip() == "café".encode()
 
 
 def modules_loaded_by(code):

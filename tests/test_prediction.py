@@ -2,6 +2,7 @@ import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
+import formats
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +10,7 @@ from helpers import UNEXPLAINED, build_tiny_encoder
 
 import speechlens
 from speechlens import UserError
+from speechlens.pipeline.reading.transcript import read_text
 from speechlens.pipeline.synthetic import picnic_cohort
 
 NEW = picnic_cohort(seed=11, n_positive=6, n_negative=6)
@@ -48,6 +50,12 @@ def test_predict_proba_sees_words_alone_and_refuses_nothing(study):
     np.testing.assert_allclose(probabilities[0], probabilities[1], atol=1e-5)
     np.testing.assert_allclose(probabilities.sum(axis=1), 1)
     assert study.predict_proba([]).shape == (0, 2)
+
+
+def test_the_same_speech_gets_the_same_prediction_in_every_format(study):
+    turns = [("Examiner", "Go on."), *(("Patient", u.text) for u in read_text(A).utterances)]
+    texts = [write(turns) for write in formats.TEXT_FORMATS.values()]
+    np.testing.assert_allclose(study.predict_proba(texts) - study.predict_proba([A]), 0, atol=1e-5)
 
 
 def test_eli5_and_lime_accept_predict_proba_as_it_is(study):

@@ -1,6 +1,7 @@
 """The command line's arguments. It imports nothing heavy, so `--help` answers at once."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -89,6 +90,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     from speechlens import commands
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a locale's own may lack the speaker's letters
     try:
         getattr(commands, arguments.command)(arguments)
     except UserError as error:

@@ -70,11 +70,12 @@ def large_eli5_fit(text: TermText, runs: list[Arrays]) -> Floats:
     return learner.coef_[0]
 
 
-def large_exact_fit(runs: list[Arrays]) -> Floats:
-    """The surrogate fitted to real answers alone, with no emulator."""
+def large_exact_fit(runs: list[Arrays]) -> tuple[Floats, Floats]:
+    """The surrogate fitted to real answers alone, with no emulator, and its own standard errors."""
     masks = pooled(runs)
     design = np.pad(masks["counts"], ((0, 0), (0, 1)), constant_values=1)
-    return LogisticFit(design, masks["probabilities"][:, 1], masks["similarity"]).parameters[:-1]
+    fit = LogisticFit(design, masks["probabilities"][:, 1], masks["similarity"])
+    return fit.parameters[:-1], np.sqrt(fit.sampling_variance(np.zeros(len(design)))[:-1])
 
 
 def deletion_drop(classifier: Any, text: TermText, surrogate: Surrogate) -> float:
@@ -110,7 +111,7 @@ def measure(classifier: Any, text: TermText, key: str) -> list[dict[str, Any]]:
         ]
 
     # The large-sample fit shares masks with eli5's own runs, which can only favour eli5.
-    reference, exact = large_eli5_fit(text, eli5), large_exact_fit(eli5)
+    reference, (exact, exact_error) = large_eli5_fit(text, eli5), large_exact_fit(eli5)
     rows = []
     for name, fits in surrogates.items():
         weights = [fit.coefficients[1] * text.counts for fit in fits]
@@ -118,7 +119,13 @@ def measure(classifier: Any, text: TermText, key: str) -> list[dict[str, Any]]:
         for fit, masks in zip(fits, reversed(eli5), strict=True):
             own = fit.coefficients[1]
             guess = fit.probabilities(masks["counts"])
-            covered = np.mean(np.abs(own - exact) <= 1.96 * fit.stderr[1])
+            errors = {
+                "coverage": fit.stderr[1],
+                "(both errors)": np.hypot(fit.stderr[1], exact_error),
+            }
+            coverage = {
+                k: np.mean(np.abs(own - exact) <= 1.96 * error) for k, error in errors.items()
+            }
             rows.append(
                 {
                     "explainer": name,
@@ -129,8 +136,8 @@ def measure(classifier: Any, text: TermText, key: str) -> list[dict[str, Any]]:
                     "KL": fidelity(masks["probabilities"], guess, masks["similarity"])[0],
                     "large eli5 r": correlation(own * text.counts, reference * text.counts),
                     "(coefficients)": correlation(own, reference),
-                    "coverage": covered if name == "fast" else np.nan,
                 }
+                | (coverage if name == "fast" else {})
             )
     return rows
 

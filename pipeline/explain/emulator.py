@@ -9,6 +9,7 @@ regression on their leave-one-out errors. Together they predict the model's answ
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from speechlens.models.base import Floats, MaskedAnswers, Masks
 from speechlens.pipeline.explain.masks import MaskBatch, TermText
@@ -16,6 +17,7 @@ from speechlens.pipeline.explain.surrogate import log_odds
 
 _REACH = 4  # neighbours on each side
 _LOCAL_PENALTY = 3.0
+_DRAWS = 32
 
 
 def _contexts(text: TermText, masks: Masks) -> list[Floats]:
@@ -45,10 +47,26 @@ def _mean_over_kept(scores: Floats, masks: Masks) -> Floats:
     return totals / np.maximum(masks.sum(axis=1, keepdims=True), 1)
 
 
+def _precision(masks: Masks) -> Floats:
+    """A mean over a share p of the words varies as (1 - p) / p, kept finite at both ends."""
+    share = masks.mean(axis=1)
+    return (share + 0.02) / (1.15 - share)
+
+
+@dataclass(frozen=True)
+class Guess:
+    """The emulator's answers to some masks, for each label."""
+
+    probabilities: Floats  # (masks, labels)
+    noise: Floats  # (masks, labels): the variance of the real log-odds around the guess
+    doubts: Floats  # (masks, labels, draws): draws of the words' regressions' errors
+
+
 @dataclass(frozen=True)
 class _Posterior:
     mean: Floats
     covariance: Floats
+    noise: float  # the variance left unexplained, at a weight of 1
 
 
 def _bayesian_regression(
@@ -90,12 +108,28 @@ def _bayesian_regression(
     full_mean, full_covariance = expand @ mean, expand @ covariance @ expand.T
     full_mean[-n_free:] += to_free @ targets
     full_covariance[-n_free:, -n_free:] += (belief @ noise) * to_free @ to_free.T
-    return _Posterior(full_mean, full_covariance)
+    return _Posterior(full_mean, full_covariance, float(belief @ noise))
+
+
+def _posterior_draws(
+    inverse: Floats, errors: Floats, batch: MaskBatch, label: int, rng: np.random.Generator
+) -> Floats:
+    """How far each word's regression may be off for this label, (words, features, draws)."""
+    own = errors[..., label] - np.delete(errors, label, axis=2).mean(axis=2)
+    kept = batch.masks.T
+    noise = (own**2 * kept) @ batch.similarity / np.maximum(kept.sum(axis=1), 1)
+    draws = np.linalg.cholesky(inverse) @ rng.standard_normal((*inverse.shape[:2], _DRAWS))
+    return (draws * np.sqrt(noise / _DRAWS)[:, None, None]).astype(np.float32)
 
 
 class Emulator:
     def __init__(
-        self, text: TermText, batch: MaskBatch, answers: MaskedAnswers, labels: range
+        self,
+        text: TermText,
+        batch: MaskBatch,
+        answers: MaskedAnswers,
+        labels: range,
+        rng: np.random.Generator,
     ) -> None:
         assert answers.word_scores is not None and answers.cheap_part is not None
         self._text = text
@@ -110,15 +144,16 @@ class Emulator:
 
         leverage = np.einsum("wmf,wmf->wm", contexts @ inverse, weighted)[..., None]
         unseen_errors = (scores - contexts @ self._local) / (1 - leverage)
+        self._local_doubts = {
+            label: _posterior_draws(inverse, unseen_errors, batch, label, rng) for label in labels
+        }
         unseen_logits = answers.logits - _mean_over_kept(unseen_errors, masks)
-        # A mean over few words is noisy: its variance is about 1 / the share kept.
-        precision = batch.similarity**2
         self.distant = {
             label: _bayesian_regression(
                 self.distant_design(masks),
                 3,
                 log_odds(answers.logits, label) - log_odds(unseen_logits, label),
-                precision,
+                _precision(masks),
             )
             for label in labels
         }
@@ -130,15 +165,19 @@ class Emulator:
         excess = self._text.sum_by_term(masks) - share * self._text.counts.astype(np.float32)
         return np.hstack([excess / (kept + 5), np.ones_like(share), share, np.log(share + 0.02)])
 
-    def log_odds(self, masks: Masks) -> Floats:
-        """The predicted answers, (masks, labels)."""
+    def guess(self, masks: Masks) -> Guess:
         kept = np.ascontiguousarray(masks.T, dtype=np.float32)
+        columns = np.concatenate([self._local, *self._local_doubts.values()], axis=2)
         totals = sum(
-            (context * kept).T @ self._local[:, feature]
+            (context * kept).T @ columns[:, feature]
             for feature, context in enumerate(_contexts(self._text, masks))
         )
-        logits = totals / np.maximum(kept.sum(axis=0), 1)[:, None] + self._cheap_part(masks)
+        means = totals / np.maximum(kept.sum(axis=0), 1)[:, None]
+        logits, doubts = np.split(means, [self._local.shape[2]], axis=1)
+        logits = logits + self._cheap_part(masks)
         design = self.distant_design(masks)
-        return np.column_stack(
-            [log_odds(logits, label) + design @ fit.mean for label, fit in self.distant.items()]
-        )
+        odds = [log_odds(logits, label) + design @ fit.mean for label, fit in self.distant.items()]
+        noise = np.outer(1 / _precision(masks), [fit.noise for fit in self.distant.values()])
+        # The mean probability under that noise, by the probit approximation.
+        probabilities = expit(np.column_stack(odds) / np.sqrt(1 + np.pi / 8 * noise))
+        return Guess(probabilities, noise, doubts.reshape(len(masks), -1, _DRAWS))

@@ -3,12 +3,12 @@
 from itertools import chain
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import softmax
 
-from speechlens.models.base import Floats, Masks, WordClassifier
-from speechlens.pipeline.explain.emulator import Emulator
-from speechlens.pipeline.explain.masks import TermText
-from speechlens.pipeline.explain.surrogate import LogisticFit, Surrogate, log_odds
+from speechlens.models.base import Floats, WordClassifier
+from speechlens.pipeline.explain.emulator import Emulator, Guess
+from speechlens.pipeline.explain.masks import MaskBatch, TermText
+from speechlens.pipeline.explain.surrogate import LogisticFit, Surrogate
 
 # Model calls for a classifier that reports each word's score, and for one that does not.
 CALLS_WITH_WORD_SCORES = 280
@@ -30,44 +30,34 @@ def fit_fast(
     n_classes = answers.logits.shape[1]
     # With two classes, the second's line is the first's mirrored.
     labels = range(n_classes if n_classes > 2 else 1)
-    emulator = None if answers.word_scores is None else Emulator(text, first, answers, labels)
+    emulator = None if answers.word_scores is None else Emulator(text, first, answers, labels, rng)
+    emulated = text.draw_batches(_EMULATED_MASKS, rng)
+    guessed = [(batch, emulator.guess(batch.masks)) for batch in emulated] if emulator else []
     n_real = n_calls or (CALLS_WITH_WORD_SCORES if emulator else CALLS_WITHOUT)
-    n_masks = n_real + (_EMULATED_MASKS if emulator else 0)
-
-    def by_label(logits: Floats) -> Floats:
-        return np.column_stack([log_odds(logits, label) for label in labels])
-
-    def ask(masks: Masks) -> Floats:
-        return by_label(classifier.answer(text.words, masks).logits)
-
-    more = text.draw_batches(n_real - len(first.masks), rng)
-    emulated = list(text.draw_batches(n_masks - n_real, rng))
-    answered = chain(
-        [(first, by_label(answers.logits))],
-        ((batch, ask(batch.masks)) for batch in more),
-        ((batch, emulator.log_odds(batch.masks)) for batch in emulated if emulator),
+    more = (
+        (batch, classifier.answer(text.words, batch.masks))
+        for batch in text.draw_batches(n_real - len(first.masks), rng)
     )
+    real = (
+        (batch, softmax(answer.logits, axis=1)[:, labels], 0)
+        for batch, answer in chain([(first, answers)], more)
+    )
+
+    n_masks = n_real + (_EMULATED_MASKS if emulator else 0)
     design = np.ones((n_masks, len(text.terms) + 1), dtype=np.float32)
-    targets, similarity = np.empty((n_masks, len(labels))), np.empty(n_masks)
+    (targets, noise), similarity = np.empty((2, n_masks, len(labels))), np.empty(n_masks)
     start = 0
-    for batch, batch_log_odds in answered:
+    for batch, *answer in chain(((b, g.probabilities, g.noise) for b, g in guessed), real):
         rows = slice(start, start := start + len(batch.masks))
-        design[rows, :-1] = text.sum_by_term(batch.masks)
-        targets[rows], similarity[rows] = expit(batch_log_odds), batch.similarity
+        design[rows, :-1], similarity[rows] = text.sum_by_term(batch.masks), batch.similarity
+        targets[rows], noise[rows] = answer
 
     parameters, variances = [], []
     for label in labels:
         fit = LogisticFit(design, targets[:, label], similarity)
-        variance = fit.sampling_variance()
+        variance = fit.sampling_variance(noise[:, label])
         if emulator:
-            # The delta method: how the fit would move with the emulator's uncertain coefficients.
-            pull, start = 0, n_real
-            for batch in emulated:
-                rows = slice(start, start := start + len(batch.masks))
-                slopes = fit.slopes[rows, None].astype(np.float32)
-                pull += design[rows].T @ (slopes * emulator.distant_design(batch.masks))
-            response = fit.respond(np.asarray(pull, dtype=np.float64))
-            variance += np.sum(response @ emulator.distant[label].covariance * response, axis=1)
+            variance += _emulator_variance(fit, design, emulator, guessed, label)
         parameters.append(fit.parameters)
         variances.append(variance)
     if n_classes == 2:
@@ -75,3 +65,22 @@ def fit_fast(
         variances.append(variances[0])
     lines, stderr = np.array(parameters), np.sqrt(np.array(variances))
     return Surrogate(lines[:, :-1], lines[:, -1], stderr[:, :-1])
+
+
+def _emulator_variance(
+    fit: LogisticFit,
+    design: Floats,
+    emulator: Emulator,
+    guessed: list[tuple[MaskBatch, Guess]],
+    label: int,
+) -> Floats:
+    """The delta method: how the fit would move with the errors in its first, emulated, rows."""
+    covariance = emulator.distant[label].covariance
+    pull = np.zeros((design.shape[1], len(covariance) + guessed[0][1].doubts.shape[2]))
+    start = 0
+    for batch, guess in guessed:
+        rows = slice(start, start := start + len(batch.masks))
+        errors = np.hstack([emulator.distant_design(batch.masks), guess.doubts[:, label]])
+        pull += design[rows].T @ (fit.slopes[rows, None].astype(np.float32) * errors)
+    distant, local = np.split(fit.respond(pull), [len(covariance)], axis=1)
+    return np.sum(distant @ covariance * distant, axis=1) + np.sum(local**2, axis=1)

@@ -71,8 +71,11 @@ class LogisticFit:
             if np.abs(step[:-1]).max() < 2e-3 and abs(step[-1]) < 2e-2:
                 break
 
-    def sampling_variance(self) -> Floats:
-        """The sandwich estimate: how much the parameters would vary over other draws of masks."""
+    def sampling_variance(self, noise: Floats) -> Floats:
+        """The sandwich estimate: how much the parameters would vary over other draws of masks.
+
+        `noise` is each target's own variance in log-odds: zero for the model's real answers.
+        """
         variance = np.zeros(len(self.parameters))
         inverse = self.respond(np.eye(len(variance))).astype(np.float32)
         for rows in self._chunks():
@@ -80,7 +83,7 @@ class LogisticFit:
             leverage = self.slopes[rows] * np.einsum("mt,mt->m", influence, self._design[rows])
             # HC3: a mask that pulled the fit toward itself understates its own error.
             errors = self._errors[rows] / (1 - np.minimum(leverage, 0.9))
-            variance += errors**2 @ influence**2
+            variance += (errors**2 + self.slopes[rows] ** 2 * noise[rows]) @ influence**2
         return variance
 
     def respond(self, gradients: Floats) -> Floats:

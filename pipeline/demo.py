@@ -11,7 +11,7 @@ from speechlens.pipeline.synthetic import picnic_cohort
 from speechlens.seeds import digest
 from speechlens.settings import resolve_settings
 
-_OPTIONS = {"positive": "positive", "folds": 5, "lime_samples": 120}
+_OPTIONS = {"positive": "positive", "folds": 5, "lime_samples": 60}
 
 
 def build_demo(out: Path | None = None) -> Run:

@@ -102,7 +102,8 @@ class WordClassifier(Protocol):
 
 
 class StoredClassifier(Classifier, Protocol):
-    epochs: int
+    @property
+    def epochs(self) -> int: ...
 
     def save(self) -> Saved: ...
 

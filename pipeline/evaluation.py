@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from speechlens.errors import UserError, listed
+from speechlens.models.base import Floats
 from speechlens.models.baselines import baselines
 from speechlens.pipeline.checks import check_samples
 from speechlens.pipeline.cohort_tables import labelled_samples
@@ -21,7 +22,7 @@ def evaluate(run: Run, cohort: Cohort) -> dict[str, pd.DataFrame]:
     classes, training = run.classes, labelled_samples(run.samples)
     samples = _samples_to_score(run, cohort)
     _refuse_seen(samples, training)
-    answers = {}
+    answers: dict[str, Floats] = {}
     name: str
     for name in run.settings.models:
         predictor = run.predictor(name)

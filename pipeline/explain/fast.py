@@ -39,7 +39,7 @@ def fit_fast(
         for batch in text.draw_batches(n_real - len(first.masks), rng)
     )
     real = (
-        (batch, softmax(answer.logits, axis=1)[:, labels], 0)
+        (batch, softmax(answer.logits, axis=1)[:, labels], np.zeros(1))
         for batch, answer in chain([(first, answers)], more)
     )
 
@@ -47,10 +47,12 @@ def fit_fast(
     design = np.ones((n_masks, len(text.terms) + 1), dtype=np.float32)
     (targets, noise), similarity = np.empty((2, n_masks, len(labels))), np.empty(n_masks)
     start = 0
-    for batch, *answer in chain(((b, g.probabilities, g.noise) for b, g in guessed), real):
+    for batch, probabilities, own_noise in chain(
+        ((b, g.probabilities, g.noise) for b, g in guessed), real
+    ):
         rows = slice(start, start := start + len(batch.masks))
         design[rows, :-1], similarity[rows] = text.sum_by_term(batch.masks), batch.similarity
-        targets[rows], noise[rows] = answer
+        targets[rows], noise[rows] = probabilities, own_noise
 
     parameters, variances = [], []
     for label in labels:

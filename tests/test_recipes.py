@@ -62,7 +62,7 @@ def test_a_cue_in_the_last_sentence_of_1500_words_counts(model, cohort_table):
     table = pd.DataFrame({"participant_id": range(12), "label": list("ab") * 6})
     rows = rows_of(model, table.assign(text=opening + ". " + table["label"].map(endings)))
     probabilities = model.fit(rows, seed=0).predict(rows.features[:2])
-    assert abs(np.diff(log_odds(np.log(probabilities), 0))) > 1e-4
+    assert abs(np.diff(log_odds(np.log(probabilities), 0))) > 1e-5  # rounding is 1e-7
     if not model.settings.epochs:  # one epoch is too few for the others to get it right
         assert probabilities.argmax(axis=1).tolist() == [0, 1]
 

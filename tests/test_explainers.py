@@ -135,6 +135,14 @@ def test_few_calls_match_a_large_sample_and_the_intervals_cover_it(n_classes):
         assert np.corrcoef(fits[0].coefficients[0], truth[0])[0, 1] > 0.95
 
 
+def test_more_calls_give_better_weights():
+    text, classifier = numbered_text(90), Contextual(90)
+    truth = fit_fast(WithoutWordScores(classifier), text, n_calls=50_000, seed=99).coefficients
+    few, many = (fit_fast(classifier, text, n_calls=count, seed=0) for count in (280, 4000))
+    assert np.std(many.coefficients - truth) < 0.6 * np.std(few.coefficients - truth)
+    assert np.mean(np.abs(many.coefficients - truth) < 1.96 * many.stderr) >= 0.85
+
+
 def test_more_labels_cost_no_more_calls():
     two, five = Contextual(30, 2), Contextual(30, 5)
     for classifier in (two, five):

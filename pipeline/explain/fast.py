@@ -14,6 +14,8 @@ from speechlens.pipeline.explain.surrogate import LogisticFit, Surrogate
 CALLS_WITH_WORD_SCORES = 280
 CALLS_WITHOUT = 2500
 _EMULATED_MASKS = 10_000
+# The emulator learns from as many calls as fit in about 200 MB.
+_WORD_SCORES_HELD = 900_000
 
 
 def fit_fast(
@@ -25,7 +27,8 @@ def fit_fast(
     error has two parts: the luck of the masks drawn, and what the emulator could not learn.
     """
     rng = np.random.default_rng(seed)
-    first = text.draw(min(n_calls or CALLS_WITH_WORD_SCORES, CALLS_WITH_WORD_SCORES), rng)
+    most_to_learn_from = max(CALLS_WITH_WORD_SCORES, _WORD_SCORES_HELD // len(text.words))
+    first = text.draw(min(n_calls or CALLS_WITH_WORD_SCORES, most_to_learn_from), rng)
     answers = classifier.answer(text.words, first.masks)
     n_classes = answers.logits.shape[1]
     # With two classes, the second's line is the first's mirrored.

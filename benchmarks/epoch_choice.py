@@ -31,7 +31,7 @@ def main() -> None:
     parser.add_argument("--speakers", type=int, default=24)
     parser.add_argument("--words", type=int, default=20)
     parser.add_argument("--folds", type=int, default=4)
-    parser.add_argument("--shuffles", type=int, default=3)
+    parser.add_argument("--shuffles", type=int, default=2)
     options = parser.parse_args()
     rows = {}
     for seed in range(options.shuffles):

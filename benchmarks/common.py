@@ -8,8 +8,8 @@ from platformdirs import user_cache_path
 
 import speechlens
 from speechlens.pipeline.explain.masks import TermText
+from speechlens.pipeline.parsing import tag_transcripts
 from speechlens.pipeline.results import Run
-from speechlens.pipeline.tagging import tag_transcripts
 from speechlens.records import Transcript, Utterance
 from speechlens.words import word_spans
 

@@ -111,7 +111,9 @@ class StoredClassifier(Classifier, Protocol):
 class StoredModel(Model, Protocol):
     """A model whose final fit is kept in the run. Baselines are refitted instead."""
 
-    pretrained: dict[str, str]
+    @property
+    def pretrained(self) -> dict[str, str]:
+        """What identifies the encoder or tagger that it is built on."""
 
     def fit(
         self, rows: Rows[Any], *, seed: int, watch: Rows[Any] | None = None

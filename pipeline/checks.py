@@ -1,13 +1,14 @@
 """What would spoil a study, found before anything is trained."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from speechlens.errors import listed
 from speechlens.pipeline.confounds import confounds
+from speechlens.pipeline.language import is_plainly_not
 from speechlens.pipeline.reading.visits import look_like_visits
-from speechlens.records import Cohort
+from speechlens.records import Cohort, Sample
 
 _FEWEST_PARTICIPANTS = 3
 _SMALL_GROUP = 10
@@ -25,11 +26,20 @@ class Findings:
     warnings: list[str]
 
 
-def check_cohort(cohort: Cohort) -> Findings:
+def check_cohort(cohort: Cohort, language: str = "en") -> Findings:
     findings = check_samples(cohort)
+    if foreign := foreign_samples(cohort.samples, language):
+        findings.obstacles.append(
+            f"These samples are not in {'English' if language == 'en' else repr(language)}: "
+            f"{listed(foreign)}. Remove them, or give --language and an --encoder that knows it."
+        )
     _check_group_sizes(cohort, findings)
     findings.warnings.extend(confounds(cohort.labelled))
     return findings
+
+
+def foreign_samples(samples: Iterable[Sample], language: str) -> list[str]:
+    return [s.sample_id for s in samples if is_plainly_not(language, s.transcript.words)]
 
 
 def check_samples(cohort: Cohort) -> Findings:

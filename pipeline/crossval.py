@@ -4,15 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
-from speechlens.models.base import Classifier, Floats, Ints, Model, Rows, Saved, WordClassifier
-from speechlens.pipeline.explain.explanation import explain
-from speechlens.pipeline.explain.masks import TermText
-from speechlens.pipeline.explain.word_map import term_vectors
+from speechlens.models.base import Classifier, Floats, Ints, Model, Rows, Saved
 from speechlens.pipeline.metrics import probability_columns
 from speechlens.progress import progress_bar
 from speechlens.records import Sample
@@ -64,6 +61,14 @@ def split(samples: Sequence[Sample], folds: pd.DataFrame) -> list[Fold]:
     return splits
 
 
+class Explainer(Protocol):
+    def explain(self, classifier: Classifier, index: int) -> Saved:
+        """One labelled sample, by the classifier that held it out."""
+
+    def tables(self, predictions: pd.DataFrame, paths: list[Path]) -> dict[str, pd.DataFrame]:
+        """`predictions` are one model's in its explained repeat, with a stored unit for each."""
+
+
 @dataclass
 class CrossValidation:
     """One model on the labelled samples."""
@@ -90,12 +95,12 @@ class CrossValidation:
             watch=self.rows.take(fold.held_out) if peeks else None,
         )
 
-    def run(self, folds: list[Fold], texts: Sequence[TermText] | None = None) -> None:
-        """Do the units that are not yet stored. With `texts`, held-out samples are explained too.
+    def run(self, folds: list[Fold], explainer: Explainer | None = None) -> None:
+        """Do the units that are not yet stored. An `explainer` explains held-out samples.
 
         A fold's model is not kept. If an explanation is missing, it is refitted from its seed.
         """
-        unexplained = [self._unexplained(fold) if texts else [] for fold in folds]
+        unexplained = [self._unexplained(fold) if explainer else [] for fold in folds]
         pending = [
             (fold, indices)
             for fold, indices in zip(folds, unexplained, strict=True)
@@ -104,8 +109,8 @@ class CrossValidation:
         if not pending:
             return
         rows = self.rows
-        description, unit = ("Explaining", "sample") if texts else ("Cross-validating", "fold")
-        count = sum(map(len, unexplained)) if texts else len(pending)
+        description, unit = ("Explaining", "sample") if explainer else ("Cross-validating", "fold")
+        count = sum(map(len, unexplained)) if explainer else len(pending)
         with progress_bar(f"{description} {self.name}", 0 if self.quiet else count, unit) as bar:
             for fold, indices in pending:
                 classifier = self.fit(fold)
@@ -113,11 +118,12 @@ class CrossValidation:
                 epochs = getattr(classifier, "epochs", 0)
                 saved = Saved({"probabilities": probabilities}, {"epochs": epochs})
                 write_whole(self._fold_path(fold), saved.to_bytes())
-                if not texts:
+                if not explainer:
                     bar.update()
                     continue
                 for index in indices:
-                    self._explain(index, texts[index], classifier)
+                    path = self.explanation_path(self.samples[index].sample_id)
+                    write_whole(path, explainer.explain(classifier, index).to_bytes())
                     bar.update()
 
     def predictions(self, folds: list[Fold]) -> pd.DataFrame:
@@ -151,17 +157,3 @@ class CrossValidation:
             for index in fold.held_out
             if not self.explanation_path(self.samples[index].sample_id).exists()
         ]
-
-    def _explain(self, index: int, text: TermText, classifier: Classifier) -> None:
-        assert isinstance(classifier, WordClassifier)
-        settings = self.settings
-        saved = explain(
-            classifier,
-            text,
-            explainer=settings.explainer,
-            n_calls=settings.lime_samples,
-            seed=settings.seed,
-        ).save()
-        vectors = classifier.word_vectors(text.words, tuned=settings.map_space == "tuned")
-        saved.arrays["vectors"] = term_vectors(text, vectors)
-        write_whole(self.explanation_path(self.samples[index].sample_id), saved.to_bytes())

@@ -7,15 +7,14 @@ import pandas as pd
 from speechlens.errors import UserError, listed
 from speechlens.models.base import Floats
 from speechlens.models.baselines import baselines
-from speechlens.pipeline.checks import check_samples
+from speechlens.pipeline.checks import check_samples, foreign_samples
 from speechlens.pipeline.cohort_tables import labelled_samples
 from speechlens.pipeline.crossval import featurise, labelled_rows, predictions_table
 from speechlens.pipeline.labels import find_label, keep_labels, label_key
-from speechlens.pipeline.metrics import score_tables
 from speechlens.pipeline.results import Run
+from speechlens.pipeline.scoring import score_tables
 from speechlens.progress import notify
 from speechlens.records import Cohort, Sample
-from speechlens.seeds import derive_seed
 
 
 def evaluate(run: Run, cohort: Cohort) -> dict[str, pd.DataFrame]:
@@ -43,7 +42,7 @@ def evaluate(run: Run, cohort: Cohort) -> dict[str, pd.DataFrame]:
         ],
         ignore_index=True,
     )
-    return score_tables(predictions, classes, derive_seed(run.settings.seed, "bootstrap"))
+    return score_tables(predictions, classes, run.settings)
 
 
 def _samples_to_score(run: Run, cohort: Cohort) -> list[Sample]:
@@ -58,6 +57,8 @@ def _samples_to_score(run: Run, cohort: Cohort) -> list[Sample]:
     ]
     if not samples:
         raise UserError("No sample has a label to score against. Use `speechlens predict`.")
+    if foreign := foreign_samples(samples, run.settings.language):
+        raise UserError(f"These are not in the run's language: {listed(foreign)}.")
     findings = check_samples(replace(cohort, samples=tuple(samples)))
     for warning in findings.obstacles + findings.warnings:
         notify(f"Warning: {warning}")

@@ -1,5 +1,6 @@
 """A run's tables as CSV files."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -34,10 +35,15 @@ def export(run: Run, out: str | Path) -> list[Path]:
     files[folder / "settings.json"] = run.manifest.model_dump_json(indent=2).encode()
     if notes := caveats(run.manifest) + run.manifest.warnings:
         files[folder / _NOTICE] = "".join(f"{note}\n" for note in notes).encode()
+    write_new(files)
+    return list(files)
+
+
+def write_new(files: Mapping[Path, bytes]) -> None:
+    """Write all of the files, or none if that would replace other content."""
     for path, content in files.items():
         if path.exists() and path.read_bytes() != content:
-            raise UserError(f"{path} exists with other content. Choose another --out.")
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            raise UserError(f"{path} exists with other content. Choose another name.")
     for path, content in files.items():
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_whole(path, content)
-    return list(files)

@@ -95,7 +95,7 @@ def bootstrap_counts(truth: Ints, seed: int, resamples: int = _RESAMPLES) -> Flo
     return counts
 
 
-def _by_model(predictions: pd.DataFrame, classes: list[str]) -> Iterator[tuple[str, Scored]]:
+def by_model(predictions: pd.DataFrame, classes: list[str]) -> Iterator[tuple[str, Scored]]:
     for model, rows in predictions.groupby("model", sort=False):
         yield model, Scored.of(rows, classes)
 
@@ -106,7 +106,7 @@ def metrics_table(predictions: pd.DataFrame, classes: list[str], seed: int) -> p
     `sd`, the paper's spread over repeats, shows only the luck of the split and not of the cohort.
     """
     rows = []
-    for model, scored in _by_model(predictions, classes):
+    for model, scored in by_model(predictions, classes):
         counts = np.vstack([np.ones(len(scored.truth)), bootstrap_counts(scored.truth, seed)])
         repeats = [scored.scores(repeat, counts) for repeat in range(len(scored.probabilities))]
         for metric, label in repeats[0]:
@@ -135,7 +135,7 @@ def _without_variation(value: float, size: int) -> tuple[float, float]:
 def confusion_table(predictions: pd.DataFrame, classes: list[str]) -> pd.DataFrame:
     rows = [
         (model, repeat + 1, classes[actual], classes[called], int(count))
-        for model, scored in _by_model(predictions, classes)
+        for model, scored in by_model(predictions, classes)
         for (repeat, actual, called), count in np.ndenumerate(scored.confusions())
     ]
     return pd.DataFrame(rows, columns=["model", "repeat", "label", "predicted", "participants"])
@@ -147,7 +147,7 @@ def chance_table(predictions: pd.DataFrame, classes: list[str]) -> pd.DataFrame:
     It detects any association, so `better_than_chance` says which way it runs.
     """
     rows = []
-    for model, scored in _by_model(predictions, classes):
+    for model, scored in by_model(predictions, classes):
         for repeat, matrix in enumerate(scored.confusions(), start=1):
             test = stats.chi2_contingency(matrix[matrix.any(axis=1)][:, matrix.any(axis=0)])
             expected_hits = matrix.sum(axis=0) @ matrix.sum(axis=1) / matrix.sum()
@@ -165,7 +165,7 @@ def reliability_table(predictions: pd.DataFrame, classes: list[str]) -> pd.DataF
     Counts are means over repeats, and the Wilson interval is for that many participants.
     """
     rows = []
-    for model, scored in _by_model(predictions, classes):
+    for model, scored in by_model(predictions, classes):
         for index, label in enumerate(classes):
             scores = scored.probabilities[:, :, index]
             bands = np.minimum((scores * _RELIABILITY_BINS).astype(int), _RELIABILITY_BINS - 1)
@@ -196,15 +196,3 @@ def best_repeat(predictions: pd.DataFrame, classes: list[str]) -> int:
     ballots += [(metric, label) for metric in ("precision", "recall", "f1") for label in classes]
     winners = [np.argmax([scores[ballot][0] for scores in repeats]) for ballot in ballots]
     return int(np.bincount(winners).argmax()) + 1
-
-
-def score_tables(
-    predictions: pd.DataFrame, classes: list[str], seed: int
-) -> dict[str, pd.DataFrame]:
-    return {
-        "predictions": predictions,
-        "metrics": metrics_table(predictions, classes, seed),
-        "confusion": confusion_table(predictions, classes),
-        "chance": chance_table(predictions, classes),
-        "reliability": reliability_table(predictions, classes),
-    }

@@ -9,13 +9,17 @@ import numpy as np
 import pandas as pd
 
 from speechlens.models.base import Floats, Saved, WordClassifier
-from speechlens.pipeline.catalogue import build_model
+from speechlens.models.tabular import TabularClassifier, TabularModel
+from speechlens.pipeline.catalogue import NEED_SENTENCES, build_model
 from speechlens.pipeline.cohort_tables import labelled_samples
+from speechlens.pipeline.explain.contributions import contributions
 from speechlens.pipeline.explain.explanation import explain
 from speechlens.pipeline.explain.masks import TermText
+from speechlens.pipeline.likeness import Likeness
 from speechlens.pipeline.notices import SYNTHETIC
-from speechlens.pipeline.tagging import tag_transcripts
+from speechlens.pipeline.parsing import tag_transcripts
 from speechlens.records import Transcript
+from speechlens.seeds import derive_seed
 
 if TYPE_CHECKING:
     from speechlens.pipeline.results import Run
@@ -28,7 +32,10 @@ _TEXTS_AT_ONCE = 1000
 
 @dataclass(frozen=True)
 class Prediction:
-    """`weights` are toward `predicted`, strongest first, and start from `baseline`."""
+    """A model of words explains itself in `weights`, and a model of measures in `measures`.
+
+    Both are toward `predicted`, strongest first, and start from `baseline`.
+    """
 
     status: Literal["ok", "inconclusive", "refused"]
     warnings: list[str]
@@ -39,6 +46,7 @@ class Prediction:
     weights: pd.DataFrame = field(
         default_factory=lambda: pd.DataFrame(columns=_WEIGHT_COLUMNS), repr=False
     )
+    measures: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
     baseline: float | None = None
     scale: str | None = None
     fidelity: dict[str, float] = field(default_factory=dict)
@@ -50,12 +58,12 @@ class Prediction:
         return verdicts.get(self.status, "Refused")
 
     def to_dict(self) -> dict[str, Any]:
-        weights = self.weights.astype(object).where(self.weights.notna(), None)
         return {
             "status": self.status,
             "predicted": self.predicted,
             "probabilities": self.probabilities,
-            "weights": weights.to_dict("records"),
+            "weights": _records(self.weights),
+            "measures": _records(self.measures),
             "baseline": self.baseline,
             "scale": self.scale,
             "fidelity": self.fidelity,
@@ -63,13 +71,19 @@ class Prediction:
         }
 
 
+def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    return table.astype(object).where(table.notna(), None).to_dict("records")
+
+
 class Predictor:
     def __init__(self, run: "Run", name: str) -> None:
+        self.name = name
         self._manifest = run.manifest
-        self.model = build_model(name, run.settings, run.manifest.pretrained)
+        self.model = build_model(name, run.settings, run.manifest.pretrained[name])
         self.classifier = self.model.load(Saved.read(run.folder.model_path(name)))
-        self._seen = {sample.transcript.words for sample in labelled_samples(run.samples)}
-        self._shortest = min(map(len, self._seen))
+        samples = labelled_samples(run.samples)
+        self._seen = {sample.transcript.words for sample in samples}
+        self._likeness = Likeness(samples, run.settings.language)
 
     def probabilities(self, transcripts: Iterable[Transcript]) -> Floats:
         features = iter(self.model.featurise(transcripts))
@@ -80,11 +94,7 @@ class Predictor:
     def predict(self, transcript: Transcript) -> Prediction:
         """The exact model's answer, without an explanation."""
         warnings = [SYNTHETIC] if self._manifest.synthetic else []
-        if 2 * len(transcript.words) < self._shortest:
-            reason = (
-                f"This sample has {len(transcript.words)} words, under half of the cohort's "
-                f"shortest ({self._shortest}). The model has seen nothing like it."
-            )
+        if reason := self._likeness.objection(transcript, self.name in NEED_SENTENCES):
             return Prediction("refused", [reason, *warnings], transcript=transcript)
         if transcript.words in self._seen:
             warnings.append("The model was trained on this transcript, so it is overconfident.")
@@ -101,25 +111,51 @@ class Predictor:
 
     def explained(self, prediction: Prediction, *, seed: int | None = None) -> Prediction:
         """The prediction with its weights, by the run's explainer (`fast` if it had none)."""
-        settings, classes = self._manifest.settings, self._manifest.classes
-        if prediction.predicted is None or prediction.transcript is None:
+        settings, transcript = self._manifest.settings, prediction.transcript
+        if prediction.predicted is None or transcript is None:
             return prediction
+        seed = settings.seed if seed is None else seed
+        if isinstance(self.model, TabularModel):
+            if self.model.measures:
+                return self._by_measures(prediction, transcript, self.model, seed)
+            # LIME on the ensemble takes minutes, so it too is on request.
+            if self.name not in settings.lime_models:
+                note = "This model is explained only in a run made with --explainer fast."
+                return replace(prediction, warnings=[*prediction.warnings, note])
+        return self._by_words(prediction, transcript, seed)
+
+    def _by_measures(
+        self, prediction: Prediction, transcript: Transcript, model: TabularModel, seed: int
+    ) -> Prediction:
+        assert isinstance(self.classifier, TabularClassifier)
+        measures, baseline = contributions(
+            self.classifier,
+            next(iter(model.featurise([transcript]))),
+            model.measures,
+            toward=self._manifest.classes.index(str(prediction.predicted)),
+            seed=derive_seed(seed, "orders"),
+        )
+        return replace(prediction, measures=measures, baseline=baseline, scale="probability")
+
+    def _by_words(self, prediction: Prediction, transcript: Transcript, seed: int) -> Prediction:
         assert isinstance(self.classifier, WordClassifier)
-        tags = next(tag_transcripts([prediction.transcript], settings.tagger))
+        settings, classes = self._manifest.settings, self._manifest.classes
+        tags = next(tag_transcripts([transcript], settings.tagger))
         explanation = explain(
             self.classifier,
-            TermText(prediction.transcript.words, tags),
+            TermText(transcript.words, tags),
             explainer="fast" if settings.explainer == "none" else settings.explainer,
             n_calls=settings.lime_samples,
-            seed=settings.seed if seed is None else seed,
+            seed=seed,
         )
         weights = explanation.weights(classes)
         weights = weights.loc[weights["toward"] == prediction.predicted, _WEIGHT_COLUMNS]
+        toward = classes.index(str(prediction.predicted))
         return replace(
             prediction,
             tags=tags,
             weights=weights.sort_values("weight", key=abs, ascending=False, ignore_index=True),
-            baseline=float(explanation.surrogate.intercepts[classes.index(prediction.predicted)]),
+            baseline=float(explanation.surrogate.intercepts[toward]),
             scale=explanation.surrogate.scale,
             fidelity=explanation.fidelity,
         )

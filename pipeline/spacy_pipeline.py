@@ -57,3 +57,8 @@ async def _download(name: str, folder: Path) -> None:
                 "once, or give --tagger an installed pipeline or a folder."
             ) from None
         Path(scratch, "site-packages", name, folder.name).rename(folder)
+
+
+def tagger_identity(name: str) -> dict[str, str]:
+    meta = load_pipeline(name).meta
+    return {"tagger": f"{meta['lang']}_{meta['name']} {meta['version']}"}

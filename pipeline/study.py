@@ -11,19 +11,31 @@ import pandas as pd
 from speechlens.errors import UserError
 from speechlens.models.base import Saved, StoredModel
 from speechlens.models.baselines import baselines
+from speechlens.models.tabular import TabularModel
+from speechlens.pipeline import features
 from speechlens.pipeline.catalogue import build_model
 from speechlens.pipeline.checks import check_cohort
 from speechlens.pipeline.cohort_tables import cohort_tables, words_table
-from speechlens.pipeline.crossval import CrossValidation, Fold, featurise, predictions_table, split
+from speechlens.pipeline.crossval import (
+    CrossValidation,
+    Explainer,
+    Fold,
+    featurise,
+    predictions_table,
+    split,
+)
+from speechlens.pipeline.explain.importance import Shuffling
 from speechlens.pipeline.explain.masks import TermText
-from speechlens.pipeline.explain.tables import explanation_tables
+from speechlens.pipeline.explain.tables import WordExplainer
 from speechlens.pipeline.folds import make_folds, scored_participants
 from speechlens.pipeline.labels import choose_labels
-from speechlens.pipeline.metrics import best_repeat, score_tables
+from speechlens.pipeline.measures.classical import MEASURES
+from speechlens.pipeline.metrics import best_repeat
+from speechlens.pipeline.parsing import tag_transcripts
 from speechlens.pipeline.reading.cohort import read_cohort
 from speechlens.pipeline.results import Run, open_run
-from speechlens.pipeline.spacy_pipeline import load_pipeline
-from speechlens.pipeline.tagging import tag_transcripts
+from speechlens.pipeline.scoring import score_tables
+from speechlens.pipeline.spacy_pipeline import load_pipeline, tagger_identity
 from speechlens.progress import notify
 from speechlens.records import Cohort
 from speechlens.seeds import derive_seed
@@ -46,7 +58,7 @@ def run(
     cohort, classes = choose_labels(
         cohort if isinstance(cohort, Cohort) else read_cohort(cohort), settings
     )
-    findings = check_cohort(cohort)
+    findings = check_cohort(cohort, settings.language)
     if findings.obstacles:
         raise UserError("\n".join(findings.obstacles))
     # Sorted, so that the order of a table's rows changes nothing.
@@ -77,21 +89,32 @@ def run(
         models: dict[str, StoredModel] = {
             name: build_model(name, settings) for name in settings.models
         }
-        for model in models.values():
-            planned.pretrained |= model.pretrained
-        if settings.explainer != "none":
-            planned.pretrained["tagger_version"] = load_pipeline(settings.tagger).meta["version"]
+        planned.pretrained = {name: model.pretrained for name, model in models.items()}
+        if settings.tagger:
+            _check_tagger(settings.tagger, settings.language)
+            planned.pretrained["tags"] = tagger_identity(settings.tagger)
         with folder.claim(planned):
             _Study(cohort, planned, folder, folds).complete(models)
     return open_run(out)
 
 
 def _design_warnings(settings: Settings, n_folds: int) -> list[str]:
-    if settings.folds == "loo" or n_folds == settings.folds:
-        return []
-    return [
-        f"Using {n_folds} folds, not {settings.folds}: the smallest group has {n_folds} people."
-    ]
+    warnings = []
+    if settings.folds not in ("loo", n_folds):
+        warnings.append(
+            f"Using {n_folds} folds, not {settings.folds}: the smallest group has {n_folds} people."
+        )
+    if settings.tagger is None:
+        warnings.append(
+            f"No tagger was given for '{settings.language}', so part-of-speech tags are left out. "
+            "Name a spaCy pipeline with --tagger to have them."
+        )
+    return warnings
+
+
+def _check_tagger(tagger: str, language: str) -> None:
+    if (found := load_pipeline(tagger).lang) != language:
+        raise UserError(f"The tagger is for '{found}', not '{language}'. Choose another --tagger.")
 
 
 class _Study:
@@ -105,7 +128,9 @@ class _Study:
         self.folds = split(cohort.labelled, folds)
         self.parts: defaultdict[str, list[pd.DataFrame]] = defaultdict(list)
         self._add(cohort_tables(cohort.samples) | {"folds": folds})
-        self.texts = None if self.settings.explainer == "none" else self._tag()
+        self.texts = self._tag()
+        if self.settings.tagger and self.settings.language == "en":
+            self._measure(self.settings.tagger)
 
     def complete(self, models: dict[str, StoredModel]) -> None:
         manifest = self.manifest
@@ -117,8 +142,7 @@ class _Study:
             validation.run(self.folds)
             self._add({"predictions": validation.predictions(self.folds)})
         tables = {name: pd.concat(parts, ignore_index=True) for name, parts in self.parts.items()}
-        seed = derive_seed(self.settings.seed, "bootstrap")
-        scores = score_tables(tables["predictions"], manifest.classes, seed)
+        scores = score_tables(tables["predictions"], manifest.classes, self.settings)
         for name, table in scores.items():
             tables[name] = table.assign(optimistic=table["model"].isin(manifest.optimistic_models))
         for name, table in tables.items():
@@ -136,6 +160,24 @@ class _Study:
         self._add({"words": words_table(samples, tags)})
         return [TermText(s.transcript.words, own) for s, own in zip(samples, tags, strict=True)]
 
+    def _measure(self, tagger: str) -> None:
+        samples = self.cohort.labelled
+        self._add(
+            {
+                "measures": features.classical_table(samples, tagger),
+                "definitions": features.definitions_table(MEASURES),
+                "trees": features.trees_table(samples, tagger),
+            }
+        )
+
+    def _explainer(self, validation: CrossValidation) -> Explainer | None:
+        model, classes = validation.model, self.manifest.classes
+        if validation.name in self.settings.lime_models:
+            return WordExplainer(self.texts, classes, self.settings)
+        if isinstance(model, TabularModel) and model.measures:
+            return Shuffling(validation.rows.features, model.measures, classes, self.settings)
+        return None
+
     def _validation(self, name: str, model: Any, quiet: bool = False) -> CrossValidation:
         samples, classes = self.cohort.labelled, self.manifest.classes
         return CrossValidation(name, model, samples, classes, self.settings, self.folder, quiet)
@@ -150,18 +192,18 @@ class _Study:
         if settings.explained_repeat == "best" and settings.repeats > 1:
             validation.run(self.folds)
             repeat = best_repeat(validation.predictions(self.folds), classes)
-        validation.run(self._folds_of(repeat), self.texts)
+        explainer = self._explainer(validation)
+        validation.run(self._folds_of(repeat), explainer)
         validation.run(self.folds)
         self.manifest.explained_repeats[name] = repeat
         self._add({"predictions": validation.predictions(self.folds)})
         if settings.epoch_choice == "held-out" and validation.median_epochs(self.folds):
             self.manifest.optimistic_models.append(name)
         self._fit_final(validation, model)
-        if self.texts:
-            notify("Mapping the words...")
+        if explainer:
             explained = validation.predictions(self._folds_of(repeat))
             paths = [validation.explanation_path(sample) for sample in explained["sample_id"]]
-            self._add(explanation_tables(explained, paths, classes, settings))
+            self._add(explainer.tables(explained, paths))
 
     def _fit_final(self, validation: CrossValidation, model: StoredModel) -> None:
         name, path = validation.name, self.folder.model_path(validation.name)

@@ -1,5 +1,7 @@
 """Results in words and small tables, for the terminal, the dashboard and the study report."""
 
+from collections.abc import Iterator, Sequence
+
 import pandas as pd
 
 from speechlens.pipeline.notices import OPTIMISTIC, SYNTHETIC
@@ -12,7 +14,7 @@ HEADLINE_METRICS = {
     "brier": "Brier score",
 }
 CLASS_METRICS = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
-_BASELINE_NAMES = {"majority": "commonest label", "length": "length only", "tfidf": "TF-IDF"}
+BASELINE_TITLES = {"majority": "commonest label", "length": "length only", "tfidf": "TF-IDF"}
 _TAG_NAMES = {
     "ADJ": "adjectives", "ADP": "prepositions", "ADV": "adverbs", "AUX": "auxiliaries",
     "CCONJ": "conjunctions", "DET": "determiners", "EX": "existential there",
@@ -22,8 +24,8 @@ _TAG_NAMES = {
 
 
 def model_title(model: str, optimistic: bool = False) -> str:
-    if model in _BASELINE_NAMES:
-        return f"Baseline: {_BASELINE_NAMES[model]}"
+    if model in BASELINE_TITLES:
+        return f"Baseline: {BASELINE_TITLES[model]}"
     return f"{model} (optimistic)" if optimistic else model
 
 
@@ -55,10 +57,26 @@ def class_table(metrics: pd.DataFrame, model: str) -> pd.DataFrame:
 def chance_sentence(chance: pd.DataFrame, model: str, repeat: int) -> str:
     test = chance[(chance["model"] == model) & (chance["repeat"] == repeat)].iloc[0]
     verdict = "Better" if test["p"] < 0.05 and test["better_than_chance"] else "Not shown better"
-    p_value = "p < 0.001" if test["p"] < 0.001 else f"p = {test['p']:.3f}"
+    p_value = p_text(test["p"])
     return (
         f"{verdict} than chance: χ²({test['df']}, N = {test['n']}) = {test['chi2']:.2f}, {p_value}."
     )
+
+
+def p_text(p_value: float) -> str:
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
+
+
+def comparison_sentences(mcnemar: pd.DataFrame, models: Sequence[str]) -> Iterator[str]:
+    ours = mcnemar["model"].isin(models) & mcnemar["other"].isin(models)
+    for test in mcnemar[ours & (mcnemar["class"] == "")].itertuples():
+        adjusted = pd.notna(test.p_holm)
+        yield (
+            f"{test.model} against {test.other}: {test.only_model_right} participants right by "
+            f"the first alone, {test.only_other_right} by the second alone; McNemar "
+            f"{p_text(test.p_holm if adjusted else test.p)} "
+            f"({'two-sided, Holm' if adjusted else 'one-sided, unadjusted'})."
+        )
 
 
 def caveats(manifest: Manifest) -> list[str]:

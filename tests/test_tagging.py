@@ -1,8 +1,8 @@
 import pytest
 from helpers import SHARED_DATA
 
+from speechlens.pipeline.parsing import tag_transcripts
 from speechlens.pipeline.reading.transcript import read_text
-from speechlens.pipeline.tagging import tag_transcripts
 from speechlens.records import Transcript, Utterance
 from speechlens.settings import Settings
 from speechlens.words import has_words, is_filler, word_spans

@@ -1,23 +1,56 @@
-"""From a model's stored explanations to the run's tables."""
+"""LIME across a cohort: each sample's stored explanation, and the tables that they make."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from speechlens.models.base import Saved
-from speechlens.pipeline.explain.explanation import Explanation
+from speechlens.models.base import Classifier, Saved, WordClassifier
+from speechlens.pipeline.explain.explanation import Explanation, explain
+from speechlens.pipeline.explain.masks import TermText
 from speechlens.pipeline.explain.picks import picks_table
 from speechlens.pipeline.explain.pos_scores import own_label_weights, pos_scores
-from speechlens.pipeline.explain.word_map import project
+from speechlens.pipeline.explain.word_map import project, term_vectors
+from speechlens.progress import notify
 from speechlens.seeds import derive_seed
 from speechlens.settings import Settings
 
 
-def explanation_tables(
+@dataclass
+class WordExplainer:
+    """`texts` are all the labelled samples'."""
+
+    texts: Sequence[TermText]
+    classes: list[str]
+    settings: Settings
+
+    def explain(self, classifier: Classifier, index: int) -> Saved:
+        assert isinstance(classifier, WordClassifier)
+        settings, text = self.settings, self.texts[index]
+        saved = explain(
+            classifier,
+            text,
+            explainer=settings.explainer,
+            n_calls=settings.lime_samples,
+            seed=settings.seed,
+        ).save()
+        vectors = classifier.word_vectors(text.words, tuned=settings.map_space == "tuned")
+        saved.arrays["vectors"] = term_vectors(text, vectors)
+        return saved
+
+    def tables(self, predictions: pd.DataFrame, paths: list[Path]) -> dict[str, pd.DataFrame]:
+        notify("Mapping the words...")
+        tables = _explanation_tables(predictions, paths, self.classes, self.settings)
+        if self.settings.tagger is None:
+            del tables["pos_scores"]
+        return tables
+
+
+def _explanation_tables(
     predictions: pd.DataFrame, paths: list[Path], classes: list[str], settings: Settings
 ) -> dict[str, pd.DataFrame]:
-    """`predictions` are one model's in its explained repeat, with a path for each row."""
     model = predictions["model"].iloc[0]
     weight_tables, summaries, baselines, vectors = [], [], [], []
     for sample_id, path in zip(predictions["sample_id"], paths, strict=True):

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from speechlens.errors import UserError
 
+_MODELS = "transformer (the default), classical or bert; repeat it to compare several"
+
 
 def _folds(value: str) -> int | str:
     return value if value == "loo" else int(value)
@@ -32,7 +34,7 @@ def _add_cohort_options(command: argparse.ArgumentParser) -> None:
 def _add_study_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("--out", required=True, type=Path, metavar="RUN", help="the folder to write or resume")
-    add("--model", action="append", dest="models", metavar="NAME", help="default: transformer")
+    add("--model", action="append", dest="models", metavar="NAME", help=_MODELS)
     add("--protocol", choices=["standard", "paper"], help="default: standard")
     add("--folds", type=_folds, metavar="N|loo", help="default: 10")
     add("--repeats", type=int, metavar="N", help="default: 3 (paper: 10)")
@@ -70,6 +72,13 @@ def _parser() -> argparse.ArgumentParser:
     run = command("run", "cross-validate, explain and store a study", "cohort")
     _add_study_options(run)
     _add_cohort_options(run)
+    for studying in (check, run):
+        studying.add_argument("--language", metavar="CODE", help="of the speech; default: en")
+    features = command("features", "write each sample's measures, for R or SPSS", "cohort")
+    features.add_argument("--set", required=True, dest="feature_set", choices=["classical"])
+    features.add_argument("--out", required=True, type=Path, metavar="FILE.csv")
+    features.add_argument("--tagger", metavar="NAME", help="a spaCy pipeline's name or folder")
+    _add_cohort_options(features)
     predict = command("predict", "predict and explain new transcripts", "run", "files")
     predict.add_argument("--model", metavar="NAME", help="default: the run's first")
     predict.add_argument("--seed", type=int, metavar="N", help="for the explanation's masks")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from speechlens.errors import UserError
 from speechlens.progress import notify
+from speechlens.words import term_name
 
 if TYPE_CHECKING:
     from speechlens.pipeline.prediction import Prediction
@@ -42,7 +43,7 @@ def check(arguments: Namespace) -> None:
     from speechlens.pipeline.reading.cohort import survey_cohort
 
     cohort, problems = survey_cohort(arguments.cohort, **_read_options(arguments))
-    findings = check_cohort(cohort)
+    findings = check_cohort(cohort, (arguments.language or "en").lower()[:2])
     warnings = findings.obstacles + findings.warnings
     if arguments.json:
         samples = [
@@ -83,13 +84,33 @@ def run(arguments: Namespace) -> None:
     notify(f"Browse it with: speechlens dashboard {arguments.out}")
 
 
+def features(arguments: Namespace) -> None:
+    from speechlens.pipeline.export import spreadsheet_csv, write_new
+    from speechlens.pipeline.features import features_table
+    from speechlens.pipeline.reading.cohort import read_cohort
+    from speechlens.settings import ENGLISH_TAGGER, resolve_settings
+
+    cohort = read_cohort(arguments.cohort, needs_labels=False, **_read_options(arguments))
+    tagger = resolve_settings(tagger=arguments.tagger).tagger or ENGLISH_TAGGER
+    table = features_table(cohort, arguments.feature_set, tagger)
+    write_new({arguments.out: spreadsheet_csv(table)})
+    notify(f"Wrote {len(table)} rows to {arguments.out}. An empty cell is an undefined value.")
+
+
 def _print_results(finished: "Run") -> None:
-    from speechlens.pipeline.summary import caveats, chance_sentence, headline_table
+    from speechlens.pipeline.summary import (
+        caveats,
+        chance_sentence,
+        comparison_sentences,
+        headline_table,
+    )
 
     print("Held-out participants, with 95% intervals:")
     print(headline_table(finished.metrics).to_string())
     for model, repeat in finished.manifest.explained_repeats.items():
         print(f"{model}, repeat {repeat}. {chance_sentence(finished.chance, model, repeat)}")
+    for sentence in comparison_sentences(finished.mcnemar, finished.settings.models):
+        print(sentence)
     for caveat in caveats(finished.manifest):
         print(caveat)
 
@@ -177,9 +198,12 @@ def _describe(prediction: "Prediction") -> Iterator[str]:
     yield prediction.verdict
     if prediction.predicted is not None:
         yield ", ".join(f"{label} {p:.2f}" for label, p in prediction.probabilities.items())
-        yield f"Strongest terms, as {prediction.scale} toward {prediction.predicted}:"
-        for term in prediction.weights.head(10).to_dict("records"):
-            yield f"  {term['weight']:+.2f}  {term['word']}/{term['pos']} x{term['count']}"
+        if prediction.scale:
+            yield f"What moved it most, as {prediction.scale} toward {prediction.predicted}:"
+        for term in prediction.weights.head(10).itertuples():
+            yield f"  {term.weight:+.2f}  {term_name(term.word, term.pos)} x{term.count}"
+        for row in prediction.measures.head(10).itertuples():
+            yield f"  {row.weight:+.2f}  {row.title}: {row.value:.3g} (median {row.typical:.3g})"
     yield from prediction.warnings
 
 

@@ -65,3 +65,13 @@ class Cohort:
 
     def fingerprint(self) -> str:
         return digest([asdict(sample) for sample in self.samples], self.synthetic)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A column's name, its plain name, its group, and its definition in one line."""
+
+    name: str
+    title: str
+    group: str
+    definition: str

@@ -1,6 +1,8 @@
 """A run's settings. A protocol is only a preset of them."""
 
+import re
 import tomllib
+from collections.abc import Container
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,6 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from speechlens.errors import UserError
 
 MAX_LIME_SAMPLES = 50_000
+ENGLISH_TAGGER = "en_core_web_lg"
+ModelName = Literal["transformer", "classical", "bert"]
 
 
 class Settings(BaseModel):
@@ -16,29 +20,45 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
-    models: Annotated[tuple[Literal["transformer"], ...], Field(min_length=1)] = ("transformer",)
+    models: Annotated[tuple[ModelName, ...], Field(min_length=1)] = ("transformer",)
     protocol: Literal["standard", "paper"] = "standard"
     seed: int = 0
     labels: tuple[str, ...] | None = None
     positive: str | None = None
+    language: Annotated[str, Field(pattern=r"^[a-z]{2,3}$")] = "en"
 
     folds: Annotated[int, Field(ge=2)] | Literal["loo"] = 10
     repeats: Annotated[int, Field(ge=1, le=100)] = 3
 
     encoder: str = "distilbert/distilroberta-base"
+    bert_encoder: str = "google-bert/bert-base-uncased"
     recipe: Literal["probe", "fine-tune"] = "probe"
     epochs: Annotated[int, Field(ge=0, le=1000)] = 0
     batch_size: Annotated[int, Field(ge=1)] = 6
     learning_rate: Annotated[float, Field(gt=0)] = 1e-5
     epoch_choice: Literal["last", "held-out"] = "last"
 
-    tagger: str = "en_core_web_lg"
+    tagger: str | None = ENGLISH_TAGGER
     explainer: Literal["fast", "eli5", "lime", "none"] = "fast"
+    explain_bert: bool = False
     lime_samples: Annotated[int, Field(ge=10, le=MAX_LIME_SAMPLES)] | None = None
     explained_repeat: Literal["first", "best"] = "first"
     picks: Annotated[int, Field(ge=1)] = 2
     map_space: Literal["untuned", "tuned"] = "untuned"
     umap: bool = True
+
+    importance_interval: Literal["participants", "shuffles"] = "participants"
+    comparison: Literal["two-sided", "one-sided"] = "two-sided"
+
+    @property
+    def lime_models(self) -> list[str]:
+        wanted = {"transformer", "bert"} if self.explain_bert else {"transformer"}
+        return [name for name in self.models if name in wanted and self.explainer != "none"]
+
+    @field_validator("language", mode="before")
+    @classmethod
+    def _without_region(cls, value: Any) -> Any:
+        return re.split("[-_]", value.lower())[0] if isinstance(value, str) else value
 
     @field_validator("models", "labels", mode="before")
     @classmethod
@@ -47,7 +67,7 @@ class Settings(BaseModel):
             value = [name.strip() for name in value.split(",")]
         return tuple(dict.fromkeys(map(str, value))) if isinstance(value, list | tuple) else value
 
-    @field_validator("encoder", "tagger", mode="before")
+    @field_validator("encoder", "bert_encoder", "tagger", mode="before")
     @classmethod
     def _pin_folder(cls, value: Any) -> Any:
         # A relative path would mean something else when the run is opened from another folder.
@@ -56,14 +76,22 @@ class Settings(BaseModel):
 
 
 _PAPER = {
-    "repeats": 10,
     "recipe": "fine-tune",
     "epochs": 16,
     "learning_rate": 5e-5,
     "epoch_choice": "held-out",
     "explained_repeat": "best",
     "map_space": "tuned",
+    "importance_interval": "shuffles",
+    "comparison": "one-sided",
 }
+# Each paper split its cohort in its own way. A run's first model decides.
+_SPLITS: dict[tuple[str, str], dict[str, Any]] = {
+    ("paper", "transformer"): {"repeats": 10},
+    ("paper", "classical"): {"folds": "loo"},
+    ("paper", "bert"): {"folds": "loo"},
+}
+_ENCODER_OF = {"transformer": "encoder", "bert": "bert_encoder"}
 
 
 def resolve_settings(config: str | Path | None = None, **options: Any) -> Settings:
@@ -72,18 +100,42 @@ def resolve_settings(config: str | Path | None = None, **options: Any) -> Settin
     chosen |= {name: value for name, value in options.items() if value is not None}
     if "model" in chosen:
         chosen["models"] = chosen.pop("model")
-    preset = _PAPER if chosen.get("protocol") == "paper" else {}
+    asked = _validate(chosen)
+    preset = dict(_PAPER) if asked.protocol == "paper" else {}
+    preset |= _SPLITS.get((asked.protocol, asked.models[0]), {})
+    # Leave-one-out has one possible split, so repeats would redo the same folds.
+    if (preset | chosen).get("folds") == "loo":
+        preset["repeats"] = 1
+    if "encoder" in chosen:
+        preset["bert_encoder"] = asked.encoder
+    if "explainer" in chosen and "bert" in asked.models:
+        preset["explain_bert"] = asked.explainer != "none"
+    if asked.language != "en":
+        _check_other_language(asked, given=(preset | chosen).keys())
+        preset["tagger"] = None
+    settings = _validate(preset | chosen)
+    if settings.recipe == "fine-tune" and settings.epochs == 0:
+        raise UserError("The fine-tune recipe needs --epochs of 1 or more.")
+    return settings
+
+
+def _validate(values: dict[str, Any]) -> Settings:
     try:
-        settings = Settings.model_validate(preset | chosen)
+        return Settings.model_validate(values)
     except ValidationError as error:
         problems = [f"Setting '{item['loc'][0]}': {item['msg']}." for item in error.errors()]
         raise UserError("\n".join(problems)) from None
-    if settings.recipe == "fine-tune" and settings.epochs == 0:
-        raise UserError("The fine-tune recipe needs --epochs of 1 or more.")
-    # Leave-one-out has one possible split, so a preset's repeats would redo the same folds.
-    if settings.folds == "loo" and "repeats" not in chosen:
-        return settings.model_copy(update={"repeats": 1})
-    return settings
+
+
+def _check_other_language(settings: Settings, given: Container[str]) -> None:
+    for model in settings.models:
+        if model not in _ENCODER_OF:
+            raise UserError(f"The {model} model is for English only. Use transformer or bert.")
+        if _ENCODER_OF[model] not in given:
+            raise UserError(
+                f"The {model} model's usual encoder knows only English. Give --encoder one for "
+                f"'{settings.language}', such as google-bert/bert-base-multilingual-cased."
+            )
 
 
 def _read_toml(path: Path) -> dict[str, Any]:

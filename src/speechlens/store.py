@@ -29,7 +29,7 @@ class Manifest(BaseModel):
     classes: list[str]
     n_folds: int
     libraries: dict[str, str]
-    pretrained: dict[str, str]
+    pretrained: dict[str, dict[str, str]]
     warnings: list[str]
     explained_repeats: dict[str, int] = {}
     optimistic_models: list[str] = []
@@ -41,7 +41,7 @@ class Manifest(BaseModel):
         changed = [f"{name}: {ours[name]}" for name in ours if ours[name] != theirs[name]]
         if self.cohort_hash != other.cohort_hash:
             changed.append("another cohort")
-        if not changed and not other.pretrained.items() <= self.pretrained.items():
+        if not changed and other.pretrained and other.pretrained != self.pretrained:
             changed.append("other pretrained models")
         return changed
 

@@ -41,3 +41,8 @@ def has_words(text: str) -> bool:
 
 def is_filler(word: str) -> bool:
     return _FILLER.fullmatch(word) is not None
+
+
+def term_name(word: str, tag: str) -> str:
+    """ "there/EX", or the word alone in a run without tags."""
+    return f"{word}/{tag}" if tag else word

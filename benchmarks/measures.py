@@ -9,10 +9,10 @@ import time
 from dataclasses import replace
 
 import pandas as pd
-import spacy
 import textdescriptives
 from common import arguments, show
 from spacy.tokens import Doc
+from textdescriptives.components.quality import Quality
 
 import speechlens
 from speechlens.pipeline.features import classical_table
@@ -44,17 +44,18 @@ for ours, theirs in (
     THEIR_NAMES[f"{ours}_sd"] = f"{theirs}_std"
 for tag in ("NOUN", "PROPN", "VERB", "ADJ", "ADV", "ADP", "AUX", "CCONJ", "SCONJ", "DET", "PRON"):
     THEIR_NAMES[f"pos_{tag.lower()}"] = f"pos_prop_{tag}"
-COMPONENTS = ("descriptive_stats", "dependency_distance", "pos_proportions", "coherence", "quality")
+COMPONENTS = ("descriptive_stats", "dependency_distance", "pos_proportions", "coherence")
 
 
 def their_table(samples: list[Sample]) -> pd.DataFrame:
     """On the same parse: an utterance at a time."""
     parser = load_pipeline(ENGLISH_TAGGER)
-    host = spacy.blank("en", vocab=parser.vocab)
-    for component in COMPONENTS:
-        host.add_pipe(f"textdescriptives/{component}")
+    components = [parser.create_pipe(f"textdescriptives/{name}") for name in COMPONENTS]
+    components.append(Quality(parser, "quality", (2, 4), 3, (5, 10), None, force=True))
     lines = ([utterance.text for utterance in s.transcript.utterances] for s in samples)
-    docs = (host(Doc.from_docs(list(parser.pipe(own)))) for own in lines)
+    docs = [Doc.from_docs(list(parser.pipe(own))) for own in lines]
+    for component in components:
+        docs = list(map(component, docs))
     return pd.concat(map(textdescriptives.extract_df, docs), ignore_index=True)
 
 

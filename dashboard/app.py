@@ -6,15 +6,25 @@ from functools import partial
 import streamlit as st
 
 from speechlens.dashboard import page
-from speechlens.dashboard.views import predict, results, tags, transcripts, word_map
+from speechlens.dashboard.views import (
+    comparison,
+    measures,
+    predict,
+    results,
+    tags,
+    transcripts,
+    word_map,
+)
 from speechlens.errors import UserError
 
 # Each view with its title, its address, and the table without which it has nothing to show.
 _VIEWS = [
     (results, "Results", "results", "metrics"),
+    (comparison, "Compare models", "models", "mcnemar"),
+    (measures, "Measures", "measures", "measures"),
     (word_map, "Word map", "word-map", "word_map"),
     (tags, "Parts of speech", "parts-of-speech", "pos_scores"),
-    (transcripts, "Transcripts", "transcripts", "weights"),
+    (transcripts, "Transcripts", "transcripts", "samples"),
     (predict, "Predict", "predict", "samples"),
 ]
 

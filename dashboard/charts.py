@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from speechlens.dashboard.palette import ACCENT, NEUTRAL
+from speechlens.words import term_name
 
 
 def plain(text: str) -> str:
@@ -23,7 +24,7 @@ def finish(figure: go.Figure, height: int, legend: bool = False) -> go.Figure:
     )
 
 
-def _error_bars(rows: pd.DataFrame, centre: str) -> dict[str, object]:
+def error_bars(rows: pd.DataFrame, centre: str) -> dict[str, object]:
     return {
         "array": rows["high"] - rows[centre],
         "arrayminus": rows[centre] - rows["low"],
@@ -39,7 +40,7 @@ def intervals(rows: pd.DataFrame, models: tuple[str, ...], name: str, chance: fl
             y=group["title"].map(plain),
             mode="markers",
             marker={"size": 12, "color": ACCENT if is_model else NEUTRAL},
-            error_x=_error_bars(group, "value"),
+            error_x=error_bars(group, "value"),
             hovertemplate="%{y}: %{x:.2f}<extra></extra>",
         )
     figure.add_vline(
@@ -84,7 +85,7 @@ def reliability(rows: pd.DataFrame, colours: dict[str, str]) -> go.Figure:
             name=plain(label),
             mode="lines+markers",
             marker={"size": 9, "color": colours[label]},
-            error_y=_error_bars(group, "observed") | {"thickness": 1},
+            error_y=error_bars(group, "observed") | {"thickness": 1},
             customdata=group["participants"],
             hovertemplate="%{customdata:.0f} scored about %{x:.0%}; %{y:.0%} had it<extra></extra>",
         )
@@ -138,7 +139,7 @@ def strongest_terms(weights: pd.DataFrame, toward: str, colours: tuple[str, str]
     top = weights.sort_values("weight", key=abs).tail(12).sort_values("weight")
     bars = go.Bar(
         x=top["weight"],
-        y=(top["word"] + "/" + top["pos"]).map(plain),
+        y=list(map(plain, map(term_name, top["word"], top["pos"]))),
         orientation="h",
         marker_color=[colours[weight < 0] for weight in top["weight"]],
         error_x={"array": 1.96 * top["stderr"], "width": 0, "color": NEUTRAL},

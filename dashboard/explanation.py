@@ -25,7 +25,8 @@ def show_explanation(
     with words:
         st.html(highlighted(text, tags, weights, toward, classes))
     with bars:
-        page.chart(charts.strongest_terms(weights, toward, direction_colours(toward, classes)))
+        figure = charts.strongest_terms(weights, toward, direction_colours(toward, classes))
+        page.chart(figure, "weights", weights)
     page.text(
         f"Weights are in {scale} and add to a baseline of {baseline:+.2f}. On masked versions that "
         f"it had not seen, this explanation missed the model by a KL divergence of "

@@ -6,7 +6,7 @@ from html import escape
 import pandas as pd
 
 from speechlens.dashboard.palette import direction_colours
-from speechlens.words import word_spans
+from speechlens.words import term_name, word_spans
 
 
 def _shaded(content: str, colour: str, strength: float, against: bool, tooltip: str = "") -> str:
@@ -33,7 +33,9 @@ def highlighted(
         against = term["weight"] < 0
         colour = (against_colour if against else toward_colour) if term["is_clear"] else ""
         error = "" if pd.isna(term["stderr"]) else f" ± {1.96 * term['stderr']:.2f}"
-        tooltip = f"{term['word']}/{tag}, said {term['count']}x: {term['weight']:+.2f}{error}"
+        tooltip = (
+            f"{term_name(term['word'], tag)}, said {term['count']}x: {term['weight']:+.2f}{error}"
+        )
         word = _shaded(text[start:end], colour, abs(term["each"]) / strongest, against, tooltip)
         pieces += [escape(text[position:start]), word]
         position = end

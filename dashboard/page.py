@@ -7,6 +7,7 @@ from typing import Any, Literal
 import pandas as pd
 import streamlit as st
 
+from speechlens.dashboard import links
 from speechlens.errors import UserError
 from speechlens.pipeline.notices import RESEARCH_ONLY
 from speechlens.pipeline.results import Run, open_run
@@ -50,7 +51,7 @@ def section(title: str, how_to_read: str) -> None:
 
 def choose_model(models: pd.Series) -> str:
     names = list(models.unique())
-    return st.selectbox("Model", names) if len(names) > 1 else names[0]
+    return links.one_of(st.selectbox, "Model", names, "model") if len(names) > 1 else names[0]
 
 
 def where(table: pd.DataFrame, **equal: object) -> pd.DataFrame:
@@ -74,6 +75,18 @@ def table(frame: pd.DataFrame, index: bool = True) -> None:
     st.html(f'<div class="sl-scroll">{cells}</div>')
 
 
-def chart(figure: Any, key: str | None = None) -> None:
-    config = {"displaylogo": False, "toImageButtonOptions": {"format": "svg"}}
-    st.plotly_chart(figure, config=config, key=key)
+def chart(figure: Any, name: str, numbers: pd.DataFrame, **more: Any) -> Any:
+    """`name` is unique on the page, and `numbers` are what the figure draws."""
+    config = {"displaylogo": False, "toImageButtonOptions": {"format": "svg", "filename": name}}
+    return st.plotly_chart(figure, config=config, **{"key": name} | more)
+
+
+def pick(figure: Any, name: str, numbers: pd.DataFrame) -> list[int]:
+    """A chart that can be clicked or lassoed. Once, it returns its points' first `customdata`."""
+    key = f"{name}-{st.session_state.get('picks-made', 0)}"
+    event = chart(figure, name, numbers, key=key, on_select="rerun")
+    points = [point for point in event.selection.points if point.get("customdata")]
+    if points:
+        # A new key forgets the selection, which would otherwise be acted on again.
+        st.session_state["picks-made"] = st.session_state.get("picks-made", 0) + 1
+    return [int(point["customdata"][0]) for point in points]

@@ -1,6 +1,7 @@
 """Results in words and small tables, for the terminal, the dashboard and the study report."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -34,15 +35,23 @@ def with_titles(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(title=list(map(model_title, table["model"], optimistic)))
 
 
+def _with_interval(row: Any) -> str:
+    return (
+        "undefined" if pd.isna(row.value) else f"{row.value:.2f} ({row.low:.2f} to {row.high:.2f})"
+    )
+
+
+def _grid(rows: pd.DataFrame, down: str, across: str) -> pd.DataFrame:
+    table = rows.pivot(index=down, columns=across, values="cell")
+    return table.loc[rows[down].unique(), rows[across].unique()].rename_axis(
+        index=None, columns=None
+    )
+
+
 def _interval_table(metrics: pd.DataFrame, names: dict[str, str], by: str) -> pd.DataFrame:
     rows = metrics[metrics["metric"].isin(names)]
-    cells = [
-        "undefined" if pd.isna(row.value) else f"{row.value:.2f} ({row.low:.2f} to {row.high:.2f})"
-        for row in rows.itertuples()
-    ]
-    table = rows.assign(cell=cells).pivot(index=by, columns="metric", values="cell")
-    ordered = table.loc[rows[by].unique(), list(names)].rename(columns=names)
-    return ordered.rename_axis(index=None, columns=None)
+    rows = rows.assign(cell=list(map(_with_interval, rows.itertuples())))
+    return _grid(rows, by, "metric")[list(names)].rename(columns=names)
 
 
 def headline_table(metrics: pd.DataFrame) -> pd.DataFrame:
@@ -77,6 +86,31 @@ def comparison_sentences(mcnemar: pd.DataFrame, models: Sequence[str]) -> Iterat
             f"{p_text(test.p_holm if adjusted else test.p)} "
             f"({'two-sided, Holm' if adjusted else 'one-sided, unadjusted'})."
         )
+
+
+def f1_table(metrics: pd.DataFrame, fisher: pd.DataFrame) -> pd.DataFrame:
+    rows = with_titles(metrics[metrics["metric"] == "f1"])
+    rows = rows.merge(fisher.loc[fisher["repeat"] == 1, ["model", "class", "p"]])
+    rows["cell"] = [f"{_with_interval(row)}, {p_text(row.p)}" for row in rows.itertuples()]
+    return _grid(rows, "title", "class")
+
+
+def comparison_table(mcnemar: pd.DataFrame) -> pd.DataFrame:
+    """A row for each pair: the overall test, then each label's against the rest."""
+    adjusted = mcnemar["p_holm"].notna().all()
+    rows = mcnemar.assign(
+        pair=mcnemar["model"].map(model_title)
+        + (" against " if adjusted else " beats ")
+        + mcnemar["other"].map(model_title),
+        cell=[
+            f"{row.only_model_right} to {row.only_other_right}, "
+            + p_text(row.p_holm if adjusted else row.p)
+            for row in mcnemar.itertuples()
+        ],
+    )
+    heading = "Two-sided, Holm-adjusted" if adjusted else "One-sided, unadjusted"
+    grid = _grid(rows, "pair", "class").rename(columns={"": "All labels"})
+    return grid.reset_index(names=heading)
 
 
 def caveats(manifest: Manifest) -> list[str]:

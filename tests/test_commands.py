@@ -72,7 +72,7 @@ def test_one_refusal_stops_no_batch(capsys, study, tmp_path):
     assert results[1]["probabilities"] == study.explain(NEW["text"][0]).probabilities
     assert list(results[1]["weights"][0]) == ["word", "pos", "count", "weight", "stderr"]
     assert command(capsys, "predict", study.folder.path, files[0])[0] == 2
-    assert "Strongest terms" in command(capsys, "predict", study.folder.path, files[1])[1]
+    assert "What moved it most" in command(capsys, "predict", study.folder.path, files[1])[1]
 
 
 def test_evaluate_prints_metrics(capsys, study, tmp_path):

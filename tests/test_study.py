@@ -13,6 +13,7 @@ from speechlens import UserError
 from speechlens.models.base import Saved
 from speechlens.models.probe import Probing
 from speechlens.pipeline import study as study_module
+from speechlens.pipeline.explain import tables
 from speechlens.pipeline.explain.masks import TermText
 from speechlens.pipeline.metrics import best_repeat
 from speechlens.pipeline.synthetic import picnic_cohort
@@ -79,12 +80,12 @@ def test_shuffled_labels_score_at_chance_and_true_ones_do_not(tiny, tmp_path):
 def test_the_real_encoder_recovers_planted_markers_with_the_right_sign(tmp_path):
     run = speechlens.run(picnic_cohort(seed=7), tmp_path, **UNEXPLAINED | {"lime_samples": 60})
     assert metric(run, "balanced_accuracy")["value"] > 0.75
-    tables = []
+    found = []
     for text in picnic_cohort(seed=8, n_positive=3, n_negative=3)["text"]:
         prediction = run.explain(text)
         sign = 1 if prediction.predicted == "positive" else -1
-        tables.append(prediction.weights.assign(weight=sign * prediction.weights["weight"]))
-    weights = pd.concat(tables)
+        found.append(prediction.weights.assign(weight=sign * prediction.weights["weight"]))
+    weights = pd.concat(found)
     by_word = weights.groupby("word")["weight"].sum()
     assert by_word["uh"] > 0 and by_word["a"] > 0 > by_word["the"]
     assert by_word.filter(["thing", "stuff"]).sum() > 0
@@ -95,9 +96,7 @@ def test_the_real_encoder_recovers_planted_markers_with_the_right_sign(tmp_path)
 def test_each_sample_is_explained_by_the_model_that_held_it_out(
     tiny, cohort_table, tmp_path, monkeypatch
 ):
-    from speechlens.pipeline import crossval
-
-    trained_on, explained, fit, explain = {}, [], Probing.fit, crossval.explain
+    trained_on, explained, fit, explain = {}, [], Probing.fit, tables.explain
 
     def spy_fit(self, rows, **options):
         fitted = fit(self, rows, **options)
@@ -109,7 +108,7 @@ def test_each_sample_is_explained_by_the_model_that_held_it_out(
         return explain(classifier, text, **options)
 
     monkeypatch.setattr(Probing, "fit", spy_fit)
-    monkeypatch.setattr(crossval, "explain", spy_explain)
+    monkeypatch.setattr(tables, "explain", spy_explain)
     speechlens.run(cohort_table[:12], tmp_path, encoder=tiny, **QUICK)
     assert explained == [False] * 12
 
@@ -132,8 +131,6 @@ speechlens.run(sys.argv[1], sys.argv[2], encoder=sys.argv[3], **eval(sys.argv[4]
 def test_a_killed_and_resumed_run_equals_an_unbroken_one(
     study, tiny, cohort_table, tmp_path, monkeypatch
 ):
-    from speechlens.pipeline import crossval
-
     cohort, out, options = tmp_path / "cohort.csv", tmp_path / "run", QUICK | {"repeats": 2}
     cohort_table.to_csv(cohort, index=False)
     killed = subprocess.run(
@@ -142,8 +139,8 @@ def test_a_killed_and_resumed_run_equals_an_unbroken_one(
     assert killed.returncode == -signal.SIGKILL
     with pytest.raises(UserError, match="unfinished"):
         speechlens.open_run(out)
-    calls, explain = [], crossval.explain
-    monkeypatch.setattr(crossval, "explain", lambda *a, **k: calls.append(1) or explain(*a, **k))
+    calls, explain = [], tables.explain
+    monkeypatch.setattr(tables, "explain", lambda *a, **k: calls.append(1) or explain(*a, **k))
     resumed = speechlens.run(cohort, out, encoder=tiny, **options)
     assert len(calls) == 24 - 11  # two of the thirteen finished units were folds
     assert_same_tables(resumed, study)

@@ -3,9 +3,9 @@
 import pandas as pd
 import streamlit as st
 
-from speechlens.dashboard import charts, page
+from speechlens.dashboard import charts, measure_charts, page
 from speechlens.dashboard.explanation import show_explanation
-from speechlens.dashboard.palette import label_colours
+from speechlens.dashboard.palette import direction_colours, label_colours
 from speechlens.pipeline.notices import RESEARCH_ONLY, SYNTHETIC
 from speechlens.pipeline.reading.conversation import Conversation
 from speechlens.pipeline.reading.speakers import ChoiceNeeded
@@ -67,12 +67,28 @@ def _show_prediction(run: Run, model: str, transcript: Transcript) -> None:
     if prediction.predicted is None:
         return
     page.text(prediction.verdict, "sl-verdict")
-    page.chart(charts.probabilities(prediction.probabilities, label_colours(run.classes)))
+    page.chart(
+        charts.probabilities(prediction.probabilities, label_colours(run.classes)),
+        "probabilities",
+        pd.DataFrame([prediction.probabilities]),
+    )
     key = (run.manifest.model_dump_json(), model, transcript)
     if st.session_state.get("explained", (None,))[0] != key:
         with st.spinner("Finding the words that moved it..."):
             st.session_state["explained"] = key, predictor.explained(prediction)
     explained = st.session_state["explained"][1]
+    if len(explained.measures):
+        colours = direction_colours(prediction.predicted, run.classes)
+        rows = explained.measures.merge(
+            run.definitions[["name", "definition"]], left_on="measure", right_on="name"
+        )
+        page.chart(
+            measure_charts.contributions(rows, prediction.predicted, colours),
+            "measures",
+            explained.measures,
+        )
+    if not len(explained.weights):
+        return
     show_explanation(
         transcript.text,
         explained.tags,

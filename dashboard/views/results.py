@@ -24,7 +24,11 @@ def show(run: Run) -> None:
     metrics = summary.with_titles(run.metrics)
     balanced = metrics[metrics["metric"] == "balanced_accuracy"]
     title = "Balanced accuracy, with its 95% interval"
-    page.chart(charts.intervals(balanced, run.settings.models, title, 1 / len(run.classes)))
+    page.chart(
+        charts.intervals(balanced, run.settings.models, title, 1 / len(run.classes)),
+        "scores",
+        run.metrics,
+    )
     page.table(summary.headline_table(run.metrics))
     page.text(
         "Higher is better, except for the Brier score: the error of the probabilities.", "sl-key"
@@ -32,7 +36,7 @@ def show(run: Run) -> None:
 
     model = page.choose_model(pd.Series(run.settings.models))
     _show_errors(run, model)
-    if "fidelity" in run.manifest.tables:
+    if model in run.settings.lime_models:
         page.section(
             "How faithful the explanations are",
             "Each explanation is a simple stand-in for the model, tested on masked texts that it "
@@ -50,13 +54,13 @@ def _show_errors(run: Run, model: str) -> None:
     with left:
         page.section("Who is mistaken for whom", f"Participants in repeat {repeat}.")
         counts = page.where(run.confusion, model=model, repeat=repeat)
-        page.chart(charts.confusion(counts, run.classes))
+        page.chart(charts.confusion(counts, run.classes), "confusion", counts)
     with right:
         page.section("What a probability is worth", "Honest probabilities lie on the dotted line.")
         # With two labels, one curve is the other mirrored.
         labels = run.classes[1:] if len(run.classes) == 2 else run.classes
         rows = page.where(run.reliability[run.reliability["label"].isin(labels)], model=model)
-        page.chart(charts.reliability(rows, label_colours(run.classes)))
+        page.chart(charts.reliability(rows, label_colours(run.classes)), "reliability", rows)
     page.text(summary.chance_sentence(run.chance, model, repeat))
     page.table(summary.class_table(run.metrics, model))
     if run.settings.positive and len(run.classes) == 2:

@@ -28,7 +28,9 @@ def show(run: Run) -> None:
     basis = right.radio(
         "Weigh a term by", list(_BASES), format_func=_BASES.__getitem__, horizontal=True
     )
-    page.chart(charts.tag_ranking(scores, basis + ranking, label_colours(run.classes)))
+    page.chart(
+        charts.tag_ranking(scores, basis + ranking, label_colours(run.classes)), "tags", scores
+    )
     with st.expander("The numbers"):
         page.table(
             scores[["label", "pos", "n", *(basis + name for name in _RANKINGS)]], index=False

@@ -1,48 +1,64 @@
-"""The cohort's transcripts with their explanations, the picks first."""
+"""One of the cohort's transcripts, with its explanation and its grammar."""
 
+import pandas as pd
 import streamlit as st
 
-from speechlens.dashboard import page
+from speechlens.dashboard import links, measure_charts, page
 from speechlens.dashboard.explanation import show_explanation
 from speechlens.pipeline.results import Run
 
 
 def show(run: Run) -> None:
-    page.begin(
-        run,
-        "Transcripts",
-        "Each sample, explained by the model that held it out. The picks come first: correctly "
-        "labelled samples that together show the most of what the model uses.",
-    )
-    model = page.choose_model(run.explanations["model"])
-    samples = (
-        page.where(run.explanations, model=model)
-        .merge(run.picks[["model", "sample_id", "rank"]], how="left")
-        .sort_values(["rank", "label", "sample_id"])
-        .set_index("sample_id")
-    )
-    titles = {
-        row.Index: f"{f'Pick {row.rank:.0f}: ' if row.rank > 0 else ''}{row.Index} ({row.label}"
-        f"{')' if row.predicted == row.label else f', mistaken for {row.predicted})'}"
-        for row in samples.itertuples()
-    }
-    left, right = st.columns([2, 1], gap="large")
-    sample_id = left.selectbox("Sample", list(titles), format_func=titles.__getitem__)
+    page.begin(run, "Transcripts", "Each sample, with the answer of the model that held it out.")
+    model = page.choose_model(pd.Series(run.settings.models))
+    samples = run.samples.set_index("sample_id")
+    sample_id = links.one_of(st.selectbox, "Sample", samples.index, "sample")
     sample = samples.loc[sample_id]
-    toward = right.selectbox("Weights toward", run.classes, run.classes.index(sample["predicted"]))
-    answers = run.predictions.set_index(["model", "repeat", "sample_id"])
-    answer = answers.loc[(model, sample["repeat"], sample_id)]
-    page.text(
-        f"True label: {sample['label']}. Predicted: {sample['predicted']}, with probability "
-        f"{answer['p_' + sample['predicted']]:.2f}."
-    )
+    repeat = run.manifest.explained_repeats[model]
+    answers = page.where(run.predictions, model=model, repeat=repeat, sample_id=sample_id)
+    for answer in answers.to_dict("records"):
+        page.text(
+            f"True label: {answer['label']}. Predicted: {answer['predicted']}, with probability "
+            f"{answer['p_' + answer['predicted']]:.2f}."
+        )
+    if len(answers) and model in run.settings.lime_models:
+        _show_weights(run, model, sample_id, sample["text"])
+    else:
+        page.text(sample["text"], "sl-transcript")
+    if "trees" in run.manifest.tables:
+        _show_tree(page.where(run.trees, sample_id=sample_id))
+
+
+def _show_weights(run: Run, model: str, sample_id: str, text: str) -> None:
+    explanation = page.where(run.explanations, model=model, sample_id=sample_id).iloc[0]
+    predicted = run.classes.index(explanation["predicted"])
+    toward = links.one_of(st.selectbox, "Weights toward", run.classes, "toward", predicted)
     show_explanation(
-        run.samples.set_index("sample_id").loc[sample_id, "text"],
+        text,
         page.where(run.words, sample_id=sample_id)["pos"].tolist(),
         page.where(run.weights, model=model, sample_id=sample_id, toward=toward),
         toward=toward,
         classes=run.classes,
-        baseline=sample[f"baseline_{toward}"],
-        scale=sample["scale"],
-        fidelity=sample,
+        baseline=explanation[f"baseline_{toward}"],
+        scale=explanation["scale"],
+        fidelity=explanation,
     )
+
+
+def _show_tree(tokens: pd.DataFrame) -> None:
+    if tokens.empty:
+        return
+    page.section("Grammar", "An arrow runs from each word to those that depend on it.")
+    sentences = tokens.groupby("sentence")["token"].agg(" ".join)
+    # The first sentence is often only "okay".
+    longer = int((tokens.groupby("sentence").size() >= 5).argmax())
+    number = links.one_of(
+        st.selectbox,
+        "Sentence",
+        sentences.index,
+        "sentence",
+        longer,
+        format_func=lambda number: f"{number}. {sentences[number]}",
+    )
+    own = page.where(tokens, sentence=number)
+    page.chart(measure_charts.dependency_tree(own), "tree", own)

@@ -41,6 +41,6 @@ def show(run: Run) -> None:
     chosen = tags or (ranked_tags[:8] if by_tag else ranked_tags)
     points = points[points["pos"].isin(chosen)].sort_values("weight", ascending=False)
     points = points.groupby(["sample_id", "pos"] if by_tag else "sample_id").head(top)
-    page.chart(word_map(points, axes, label_colours(run.classes), by_tag))
+    page.chart(word_map(points, axes, label_colours(run.classes), by_tag), "word-map", points)
     with st.expander("How much each component holds"):
-        page.chart(charts.scree(page.where(run.scree, model=model).head(20)))
+        page.chart(charts.scree(page.where(run.scree, model=model).head(20)), "scree", run.scree)

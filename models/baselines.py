@@ -60,7 +60,7 @@ def _log_length(transcript: Transcript) -> list[float]:
 
 
 def _words_and_pairs(transcript: Transcript) -> list[str]:
-    return [*transcript.words, *map(" ".join, pairwise(transcript.words))]
+    return [*transcript.words, *map(" ".join, pairwise(transcript.words))] or [""]
 
 
 def baselines(label_shares: Floats) -> dict[str, Model]:

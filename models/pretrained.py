@@ -1,9 +1,11 @@
 """Loading a pretrained encoder from a folder, the local cache or the Hugging Face hub."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from huggingface_hub import try_to_load_from_cache
@@ -12,6 +14,8 @@ from transformers.utils import logging as transformers_logging
 
 from speechlens.errors import UserError
 from speechlens.progress import notify
+
+Loaded = TypeVar("Loaded")
 
 
 @dataclass(frozen=True)
@@ -22,18 +26,22 @@ class Pretrained:
     fingerprint: str
 
 
-def load_pretrained(name: str, revision: str | None = None) -> Pretrained:
+def cache_first(name: str, load: Callable[[bool], Loaded]) -> Loaded:
+    """`load` takes `local_files_only`. A cached model must never cause a request."""
     transformers_logging.set_verbosity_error()
     transformers_logging.disable_progress_bar()
     try:
-        try:
-            # The cache comes first: a cached model must never cause a request.
-            network, tokenizer = _load(name, revision, local_files_only=True)
-        except OSError:
-            if Path(name).is_absolute():
-                raise
-            notify(f"Downloading the encoder {name} (once)...")
-            network, tokenizer = _load(name, revision, local_files_only=False)
+        return load(True)
+    except OSError:
+        if Path(name).is_absolute():
+            raise
+        notify(f"Downloading {name} (once)...")
+        return load(False)
+
+
+def load_pretrained(name: str, revision: str | None = None) -> Pretrained:
+    try:
+        network, tokenizer = cache_first(name, partial(_load, name, revision))
     except (OSError, ValueError) as error:
         raise UserError(
             f"The encoder '{name}' could not be loaded. Give --encoder a model's folder, or its "

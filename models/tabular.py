@@ -78,6 +78,7 @@ class TabularModel:
     learner: Learner
     measures: tuple[Measure, ...] = ()
     pretrained: dict[str, str] = field(default_factory=dict)
+    scored_by_row: bool = False
 
     def featurise(self, transcripts: Iterable[Transcript]) -> Iterable[Floats]:
         return self.describe(transcripts)

@@ -1,7 +1,7 @@
 """What would spoil a study, found before anything is trained."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from speechlens.errors import listed
@@ -9,6 +9,7 @@ from speechlens.pipeline.confounds import confounds
 from speechlens.pipeline.language import is_plainly_not
 from speechlens.pipeline.reading.visits import look_like_visits
 from speechlens.records import Cohort, Sample
+from speechlens.settings import LISTENERS
 
 _FEWEST_PARTICIPANTS = 3
 _SMALL_GROUP = 10
@@ -36,6 +37,24 @@ def check_cohort(cohort: Cohort, language: str = "en") -> Findings:
     _check_group_sizes(cohort, findings)
     findings.warnings.extend(confounds(cohort.labelled))
     return findings
+
+
+def unfit_inputs(samples: Sequence[Sample], models: Iterable[str]) -> Iterator[str]:
+    """Samples that lack what these models read."""
+    if not LISTENERS.isdisjoint(models) and (
+        silent := [s.sample_id for s in samples if not s.transcript.recording]
+    ):
+        yield f"The acoustic model needs recordings, and these have none: {listed(silent)}."
+    if LISTENERS.issuperset(models):
+        return
+    machine = [s.sample_id for s in samples if s.transcript.is_by_machine]
+    if 0 < len(machine) < len(samples):
+        yield (
+            "A text model would learn who transcribed each sample. Give a corrected transcript for "
+            f"{listed(machine)}; `speechlens align` writes a draft."
+        )
+    if bare := [s.sample_id for s in samples if not (s.transcript.words or machine)]:
+        yield f"A text model needs words, and these have only phones: {listed(bare)}."
 
 
 def foreign_samples(samples: Iterable[Sample], language: str) -> list[str]:
@@ -75,12 +94,14 @@ def _check_group_sizes(cohort: Cohort, findings: Findings) -> None:
 def _check_copies(cohort: Cohort, findings: Findings) -> None:
     by_words = defaultdict(list)
     for sample in cohort.labelled:
-        by_words[sample.transcript.words].append(sample)
-    for words, copies in by_words.items():
+        by_words[sample.transcript.identity].append(sample)
+    for copies in by_words.values():
         if len(copies) > 1:
-            message = f"Duplicate texts: {listed(s.sample_id for s in copies)} have the same words."
-            leaks = len({s.participant_id for s in copies}) > 1 and len(words) >= _UNMISTAKABLE_COPY
-            if leaks:
+            first, names = copies[0].transcript, listed(s.sample_id for s in copies)
+            message = f"Duplicate texts: {names} have the same words."
+            message = f"Duplicate recordings: {names}." if first.recording else message
+            is_sure = first.recording or len(first.words) >= _UNMISTAKABLE_COPY
+            if is_sure and len({s.participant_id for s in copies}) > 1:
                 findings.obstacles.append(
                     f"{message} A model would be tested on what it was trained on. "
                     "Remove the copies, or give them one participant id."
@@ -90,7 +111,13 @@ def _check_copies(cohort: Cohort, findings: Findings) -> None:
 
 
 def _doubtful_samples(cohort: Cohort) -> Iterator[str]:
-    if short := [s.sample_id for s in cohort.samples if len(s.transcript.words) < _SHORT_SAMPLE]:
+    if machine := [s.sample_id for s in cohort.samples if s.transcript.is_by_machine]:
+        yield (
+            f"Machine transcripts, which miss words and fillers: {listed(machine)}. "
+            "`speechlens align` writes one out for correcting."
+        )
+    sizes = {sample.sample_id: len(sample.transcript.words) for sample in cohort.samples}
+    if short := [name for name, size in sizes.items() if 0 < size < _SHORT_SAMPLE]:
         yield f"Very short samples, under {_SHORT_SAMPLE} words: {listed(short, 30)}."
     if blank := [sample.sample_id for sample in cohort.samples if sample.label is None]:
         yield f"Samples with no label are not trained on, only predicted: {listed(blank, 30)}."

@@ -22,12 +22,17 @@ def cohort_tables(samples: Sequence[Sample]) -> dict[str, pd.DataFrame]:
             "pauses": sample.transcript.pauses,
             "unintelligible": sample.transcript.unintelligible,
             "text": sample.transcript.text,
+            "machine_made": sample.transcript.machine_made,
+            "identity": sample.transcript.identity,
+            "recording": sample.transcript.recording and sample.transcript.recording.key,
         }
         for sample in samples
     ]
     covariates = [(s.sample_id, *entry) for s in samples for entry in s.covariates.items()]
     return {
-        "samples": pd.DataFrame(described).astype(dict.fromkeys(["label", "speaker", "task"], str)),
+        "samples": pd.DataFrame(described).astype(
+            dict.fromkeys(["label", "speaker", "task", "recording"], str)
+        ),
         "covariates": pd.DataFrame(covariates, columns=["sample_id", "name", "value"], dtype=str),
     }
 
@@ -50,7 +55,7 @@ def labelled_samples(table: pd.DataFrame) -> list[Sample]:
             row.sample_id,
             row.participant_id,
             row.label,
-            Transcript(tuple(map(Utterance, row.text.split("\n")))),
+            Transcript(tuple(map(Utterance, row.text.split("\n"))), machine_made=row.machine_made),
             row.train_only,
         )
         for row in table.dropna(subset="label").itertuples()

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from speechlens.models.base import Classifier, Floats, Ints, Model, Rows, Saved
+from speechlens.models.tabular import TabularClassifier, TabularModel
 from speechlens.pipeline.metrics import probability_columns
 from speechlens.progress import progress_bar
 from speechlens.records import Sample
@@ -108,16 +109,13 @@ class CrossValidation:
         ]
         if not pending:
             return
-        rows = self.rows
+        _ = self.rows  # its progress bar comes first
         description, unit = ("Explaining", "sample") if explainer else ("Cross-validating", "fold")
         count = sum(map(len, unexplained)) if explainer else len(pending)
         with progress_bar(f"{description} {self.name}", 0 if self.quiet else count, unit) as bar:
             for fold, indices in pending:
                 classifier = self.fit(fold)
-                probabilities = classifier.predict(rows.take(fold.held_out).features)
-                epochs = getattr(classifier, "epochs", 0)
-                saved = Saved({"probabilities": probabilities}, {"epochs": epochs})
-                write_whole(self._fold_path(fold), saved.to_bytes())
+                write_whole(self._fold_path(fold), self._answers(classifier, fold).to_bytes())
                 if not explainer:
                     bar.update()
                     continue
@@ -126,18 +124,37 @@ class CrossValidation:
                     write_whole(path, explainer.explain(classifier, index).to_bytes())
                     bar.update()
 
+    @property
+    def scored_by_row(self) -> bool:
+        return isinstance(self.model, TabularModel) and self.model.scored_by_row
+
+    def _answers(self, classifier: Classifier, fold: Fold) -> Saved:
+        features = self.rows.take(fold.held_out).features
+        arrays = {"probabilities": classifier.predict(features)}
+        if self.scored_by_row and isinstance(classifier, TabularClassifier):
+            arrays["by_row"] = classifier.predict_rows(np.concatenate(features))
+        return Saved(arrays, {"epochs": getattr(classifier, "epochs", 0)})
+
+    def vowel_predictions(self, folds: list[Fold]) -> pd.DataFrame:
+        tables = []
+        for fold in folds:
+            owners = fold.held_out.repeat(list(map(len, self.rows.take(fold.held_out).features)))
+            table = self._table(fold, owners, "by_row")
+            tables.append(table.assign(vowel=table.groupby("sample_id").cumcount() + 1))
+        return pd.concat(tables, ignore_index=True)
+
+    def _table(self, fold: Fold, indices: Ints, stored: str) -> pd.DataFrame:
+        return predictions_table(
+            (self.samples[index] for index in indices),
+            Saved.read(self._fold_path(fold)).arrays[stored],
+            self.classes,
+            model=self.name,
+            repeat=fold.repeat,
+            fold=fold.number,
+        )
+
     def predictions(self, folds: list[Fold]) -> pd.DataFrame:
-        tables = [
-            predictions_table(
-                (self.samples[index] for index in fold.held_out),
-                Saved.read(self._fold_path(fold)).arrays["probabilities"],
-                self.classes,
-                model=self.name,
-                repeat=fold.repeat,
-                fold=fold.number,
-            )
-            for fold in folds
-        ]
+        tables = [self._table(fold, fold.held_out, "probabilities") for fold in folds]
         return pd.concat(tables, ignore_index=True)
 
     def median_epochs(self, folds: list[Fold]) -> int:

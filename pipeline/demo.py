@@ -14,9 +14,16 @@ from speechlens.settings import resolve_settings
 _OPTIONS = {"positive": "positive", "folds": 5, "lime_samples": 60}
 
 
-def build_demo(out: Path | None = None) -> Run:
+def build_demo(out: Path | None = None, *, acoustic: bool = False) -> Run:
     """Build the run, or open it if it is already there."""
-    cohort = read_cohort(picnic_cohort(seed=0))
+    table, options = picnic_cohort(seed=0), _OPTIONS
+    if acoustic:
+        from speechlens.pipeline.audio.synthetic import spoken_cohort
+
+        table = spoken_cohort(user_cache_path("speechlens") / "synthetic-voices", seed=0)
+        options = _OPTIONS | {"models": "acoustic,classical"}
+    cohort = read_cohort(table)
     # A release that changes the demo gets a folder of its own.
-    key = digest(cohort.fingerprint(), resolve_settings(None, **_OPTIONS).model_dump())[:8]
-    return run(cohort, out or user_cache_path("speechlens") / key / "demo", config=None, **_OPTIONS)
+    key = digest(cohort.fingerprint(), resolve_settings(None, **options).model_dump())[:8]
+    default = user_cache_path("speechlens") / key / ("acoustic-demo" if acoustic else "demo")
+    return run(cohort, out or default, config=None, **options)

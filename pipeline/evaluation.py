@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from speechlens.errors import UserError, listed
 from speechlens.models.base import Floats
 from speechlens.models.baselines import baselines
+from speechlens.pipeline.audio.cohort import hear_cohort, without_unneeded_audio
 from speechlens.pipeline.checks import check_samples, foreign_samples
 from speechlens.pipeline.cohort_tables import labelled_samples
 from speechlens.pipeline.crossval import featurise, labelled_rows, predictions_table
@@ -15,18 +17,24 @@ from speechlens.pipeline.results import Run
 from speechlens.pipeline.scoring import score_tables
 from speechlens.progress import notify
 from speechlens.records import Cohort, Sample
+from speechlens.settings import COMBINED, LISTENERS
 
 
 def evaluate(run: Run, cohort: Cohort) -> dict[str, pd.DataFrame]:
     classes, training = run.classes, labelled_samples(run.samples)
     samples = _samples_to_score(run, cohort)
-    _refuse_seen(samples, training)
+    _refuse_seen(samples, run.samples.dropna(subset="label"))
+    samples = list(hear_cohort(Cohort(tuple(samples))).samples)
     answers: dict[str, Floats] = {}
-    name: str
-    for name in run.settings.models:
-        predictor = run.predictor(name)
+    for name in run.models[: len(run.settings.models)]:
+        predictor = run.single_predictor(name)
+        for sample in samples:
+            if reason := predictor.unfit(sample.transcript):
+                raise UserError(f"{sample.sample_id}: {reason}")
         features = featurise(predictor.model, samples, f"Reading with {name}")
         answers[name] = predictor.classifier.predict(features)
+    if COMBINED in run.models:
+        answers[COMBINED] = np.mean(list(answers.values()), axis=0)
     labels = pd.Series({sample.participant_id: sample.label for sample in training})
     for name, baseline in baselines(
         labels.value_counts(normalize=True)[classes].to_numpy()
@@ -46,6 +54,8 @@ def evaluate(run: Run, cohort: Cohort) -> dict[str, pd.DataFrame]:
 
 
 def _samples_to_score(run: Run, cohort: Cohort) -> list[Sample]:
+    if LISTENERS.isdisjoint(run.models):
+        cohort = without_unneeded_audio(cohort)
     if run.settings.labels:
         wanted = set(map(label_key, run.classes))
         cohort = keep_labels(cohort, [name for name in cohort.labels if label_key(name) in wanted])
@@ -67,13 +77,14 @@ def _samples_to_score(run: Run, cohort: Cohort) -> list[Sample]:
     return samples
 
 
-def _refuse_seen(samples: list[Sample], training: list[Sample]) -> None:
-    ids = {sample.participant_id.casefold() for sample in training}
-    texts = {sample.transcript.words for sample in training}
-    seen = [s for s in samples if s.participant_id.casefold() in ids or s.transcript.words in texts]
+def _refuse_seen(samples: list[Sample], training: pd.DataFrame) -> None:
+    ids, copies = set(training["participant_id"].str.casefold()), set(training["identity"])
+    seen = [
+        s for s in samples if s.participant_id.casefold() in ids or s.transcript.identity in copies
+    ]
     if seen:
         raise UserError(
-            "The run was trained on these participants, going by their ids or their exact words: "
+            "The run was trained on these participants, going by their ids, words or audio: "
             f"{listed(sample.participant_id for sample in seen)}. Remove them, or give new ids "
             "to people who only share one."
         )

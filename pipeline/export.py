@@ -1,14 +1,14 @@
 """A run's tables as CSV files."""
 
-from collections.abc import Mapping
+import re
 from pathlib import Path
 
 import pandas as pd
 
-from speechlens.errors import UserError
+from speechlens.pipeline.audio.textgrid import as_textgrid
 from speechlens.pipeline.results import Run
 from speechlens.pipeline.summary import caveats
-from speechlens.store import write_whole
+from speechlens.store import write_new
 
 _NOTICE = "README.txt"
 
@@ -33,17 +33,12 @@ def export(run: Run, out: str | Path) -> list[Path]:
         tables = {name: table.assign(synthetic=True) for name, table in tables.items()}
     files = {folder / f"{name}.csv": spreadsheet_csv(table) for name, table in tables.items()}
     files[folder / "settings.json"] = run.manifest.model_dump_json(indent=2).encode()
+    for number, row in enumerate(run.samples.itertuples(), start=1):
+        if hearing := run.hearing(row.sample_id) if pd.notna(row.recording) else None:
+            name = re.sub(r"[^\w-]", "_", row.sample_id)[:80]
+            path = folder / "alignments" / f"{number}-{name}.TextGrid"
+            files[path] = as_textgrid(hearing, row.machine_made)
     if notes := caveats(run.manifest) + run.manifest.warnings:
         files[folder / _NOTICE] = "".join(f"{note}\n" for note in notes).encode()
     write_new(files)
     return list(files)
-
-
-def write_new(files: Mapping[Path, bytes]) -> None:
-    """Write all of the files, or none if that would replace other content."""
-    for path, content in files.items():
-        if path.exists() and path.read_bytes() != content:
-            raise UserError(f"{path} exists with other content. Choose another name.")
-    for path, content in files.items():
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_whole(path, content)

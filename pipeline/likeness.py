@@ -5,6 +5,21 @@ from collections.abc import Sequence
 
 from speechlens.pipeline.language import is_plainly_not
 from speechlens.records import Sample, Transcript
+from speechlens.settings import LISTENERS
+
+
+def unfit_for(model: str, transcript: Transcript, cohort_by_machine: bool) -> str | None:
+    """Why this model cannot take this kind of sample, whatever is said in it."""
+    if model in LISTENERS:
+        return None if transcript.recording else "The acoustic model needs a recording."
+    if transcript.is_by_machine and not cohort_by_machine:
+        return (
+            "This model learnt from people's transcripts, and a machine's loses the fillers that "
+            "it relies on. Correct the draft from `speechlens align`, and give it as --transcript."
+        )
+    if cohort_by_machine and not transcript.is_by_machine:
+        return "This model learnt from machine transcripts. Give the recording alone."
+    return None
 
 
 def _is_punctuated(transcript: Transcript) -> bool:
@@ -28,7 +43,7 @@ class Likeness:
         words = transcript.words
         if is_plainly_not(self._language, words):
             return f"This sample is not in the cohort's language ({self._language})."
-        if 2 * len(words) < self._shortest:
+        if 2 * len(words) < self._shortest and (words or not transcript.recording):
             return (
                 f"This sample has {len(words)} words, under half of the cohort's "
                 f"shortest ({self._shortest}). The model has seen nothing like it."

@@ -1,4 +1,8 @@
-"""From the predictions table to every figure of merit. The unit is always the participant."""
+"""From the predictions table to every figure of merit.
+
+The unit is the participant. A table with a `vowel` column is scored by vowel, as in the acoustic
+paper, but its intervals still resample participants.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -26,15 +30,31 @@ class Scored:
     truth: Ints  # (participants,)
     probabilities: Floats  # (repeats, participants, classes)
     classes: list[str]
+    owners: Ints  # each unit's participant
 
     @classmethod
     def of(cls, predictions: pd.DataFrame, classes: list[str]) -> "Scored":
-        means = predictions.groupby(["repeat", "participant_id"])[probability_columns(classes)]
-        labels = predictions.groupby("participant_id")["label"].first()
+        unit = ["participant_id", *(["sample_id", "vowel"] if "vowel" in predictions else [])]
+        means = predictions.groupby(["repeat", *unit])[probability_columns(classes)]
+        labels = predictions.groupby(unit)["label"].first()
+        owners = pd.factorize(labels.index.get_level_values(0))[0]
         shape = (-1, len(labels), len(classes))
         return cls(
-            pd.Index(classes).get_indexer(labels), means.mean().to_numpy().reshape(shape), classes
+            pd.Index(classes).get_indexer(labels),
+            means.mean().to_numpy().reshape(shape),
+            classes,
+            owners,
         )
+
+    @property
+    def participants_truth(self) -> Ints:
+        return self.truth[np.unique(self.owners, return_index=True)[1]]
+
+    def resampled(self, repeat: int, counts: Floats) -> Scores:
+        """`scores` for draws of participants, a block at a time to bound the memory."""
+        blocks = np.array_split(counts, 1 + len(counts) * len(self.owners) // 2_000_000)
+        parts = [self.scores(repeat, block[:, self.owners]) for block in blocks]
+        return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
 
     @property
     def predicted(self) -> Ints:
@@ -107,8 +127,9 @@ def metrics_table(predictions: pd.DataFrame, classes: list[str], seed: int) -> p
     """
     rows = []
     for model, scored in by_model(predictions, classes):
-        counts = np.vstack([np.ones(len(scored.truth)), bootstrap_counts(scored.truth, seed)])
-        repeats = [scored.scores(repeat, counts) for repeat in range(len(scored.probabilities))]
+        truth = scored.participants_truth
+        counts = np.vstack([np.ones(len(truth)), bootstrap_counts(truth, seed)])
+        repeats = [scored.resampled(repeat, counts) for repeat in range(len(scored.probabilities))]
         for metric, label in repeats[0]:
             values = np.array([scores[metric, label] for scores in repeats])
             low, high = np.percentile(values[:, 1:].mean(axis=0), [2.5, 97.5])
@@ -116,11 +137,12 @@ def metrics_table(predictions: pd.DataFrame, classes: list[str], seed: int) -> p
                 low, high = _without_variation(low, _effective_size(scored, metric, label))
             spread = values[:, 0].std(ddof=1) if len(repeats) > 1 else np.nan
             rows.append((model, metric, label, values[:, 0].mean(), low, high, spread))
-    return pd.DataFrame(rows, columns=["model", "metric", "class", "value", "low", "high", "sd"])
+    table = pd.DataFrame(rows, columns=["model", "metric", "class", "value", "low", "high", "sd"])
+    return table.assign(unit="vowel" if "vowel" in predictions else "participant")
 
 
 def _effective_size(scored: Scored, metric: str, label: str) -> int:
-    sizes = np.bincount(scored.truth, minlength=len(scored.classes))
+    sizes = np.bincount(scored.participants_truth, minlength=len(scored.classes))
     if label:
         return int(sizes[scored.classes.index(label)])
     return int(sizes.sum() if metric == "accuracy" else len(sizes) * sizes[sizes > 0].min())

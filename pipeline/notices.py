@@ -6,3 +6,5 @@ OPTIMISTIC = (
     "participants it is scored on."
 )
 RESEARCH_ONLY = "speechlens is research software. Its output is not a diagnosis."
+MACHINE_MADE = "Machine transcript: its words may be wrong and its fillers lost."
+MACHINE_TIER = "machine transcript - notes"

@@ -8,18 +8,21 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
+from speechlens.errors import UserError
 from speechlens.models.base import Floats, Saved, WordClassifier
 from speechlens.models.tabular import TabularClassifier, TabularModel
+from speechlens.pipeline.audio.hearing import heard
 from speechlens.pipeline.catalogue import NEED_SENTENCES, build_model
 from speechlens.pipeline.cohort_tables import labelled_samples
 from speechlens.pipeline.explain.contributions import contributions
 from speechlens.pipeline.explain.explanation import explain
 from speechlens.pipeline.explain.masks import TermText
-from speechlens.pipeline.likeness import Likeness
-from speechlens.pipeline.notices import SYNTHETIC
+from speechlens.pipeline.likeness import Likeness, unfit_for
+from speechlens.pipeline.notices import MACHINE_MADE, SYNTHETIC
 from speechlens.pipeline.parsing import tag_transcripts
 from speechlens.records import Transcript
 from speechlens.seeds import derive_seed
+from speechlens.settings import COMBINED, LISTENERS
 
 if TYPE_CHECKING:
     from speechlens.pipeline.results import Run
@@ -42,6 +45,7 @@ class Prediction:
     predicted: str | None = None
     probabilities: dict[str, float] = field(default_factory=dict)
     transcript: Transcript | None = field(default=None, repr=False)
+    model: str | None = None
     tags: list[str] = field(default_factory=list, repr=False)
     weights: pd.DataFrame = field(
         default_factory=lambda: pd.DataFrame(columns=_WEIGHT_COLUMNS), repr=False
@@ -60,6 +64,7 @@ class Prediction:
     def to_dict(self) -> dict[str, Any]:
         return {
             "status": self.status,
+            "model": self.model,
             "predicted": self.predicted,
             "probabilities": self.probabilities,
             "weights": _records(self.weights),
@@ -75,6 +80,50 @@ def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
     return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
+def _decided(
+    model: str,
+    probabilities: Floats,
+    classes: list[str],
+    transcript: Transcript,
+    warnings: list[str],
+) -> Prediction:
+    runner_up, best = np.sort(probabilities)[-2:]
+    return Prediction(
+        "ok" if best - runner_up >= _CLEAR_LEAD else "inconclusive",
+        warnings,
+        classes[probabilities.argmax()],
+        dict(zip(classes, probabilities.tolist(), strict=True)),
+        transcript,
+        model,
+    )
+
+
+@dataclass(frozen=True)
+class Combination:
+    """The mean of a run's models. It refuses whatever one of them does."""
+
+    members: list["Predictor"]
+
+    def probabilities(self, transcripts: Iterable[Transcript]) -> Floats:
+        listed = list(transcripts)
+        return np.mean([member.probabilities(listed) for member in self.members], axis=0)
+
+    def predict(self, transcript: Transcript) -> Prediction:
+        answers = [member.predict(transcript) for member in self.members]
+        if refused := [answer for answer in answers if answer.status == "refused"]:
+            return refused[0]
+        means = pd.DataFrame(answer.probabilities for answer in answers).mean()
+        warnings = list(dict.fromkeys(note for answer in answers for note in answer.warnings))
+        assert answers[0].transcript
+        return _decided(
+            COMBINED, means.to_numpy(), list(means.index), answers[0].transcript, warnings
+        )
+
+    def explained(self, prediction: Prediction, *, seed: int | None = None) -> Prediction:
+        note = "The combined model has no explanation of its own. Ask each of its models."
+        return replace(prediction, warnings=[*prediction.warnings, note])
+
+
 class Predictor:
     def __init__(self, run: "Run", name: str) -> None:
         self.name = name
@@ -82,10 +131,20 @@ class Predictor:
         self.model = build_model(name, run.settings, run.manifest.pretrained[name])
         self.classifier = self.model.load(Saved.read(run.folder.model_path(name)))
         samples = labelled_samples(run.samples)
-        self._seen = {sample.transcript.words for sample in samples}
+        self._seen = set(run.samples.dropna(subset="label")["identity"])
+        self._listens = name in LISTENERS
+        if not self._listens:
+            self._seen |= {sample.transcript.identity for sample in samples}
+        self._by_machine = all(sample.transcript.machine_made for sample in samples)
         self._likeness = Likeness(samples, run.settings.language)
 
+    def unfit(self, transcript: Transcript) -> str | None:
+        return unfit_for(self.name, transcript, self._by_machine)
+
     def probabilities(self, transcripts: Iterable[Transcript]) -> Floats:
+        transcripts = list(transcripts)
+        if self._listens and not all(transcript.recording for transcript in transcripts):
+            raise UserError("The acoustic model needs a recording, not a text.")
         features = iter(self.model.featurise(transcripts))
         batches = iter(lambda: list(islice(features, _TEXTS_AT_ONCE)), [])
         nothing = np.empty((0, len(self._manifest.classes)))
@@ -94,20 +153,26 @@ class Predictor:
     def predict(self, transcript: Transcript) -> Prediction:
         """The exact model's answer, without an explanation."""
         warnings = [SYNTHETIC] if self._manifest.synthetic else []
-        if reason := self._likeness.objection(transcript, self.name in NEED_SENTENCES):
-            return Prediction("refused", [reason, *warnings], transcript=transcript)
-        if transcript.words in self._seen:
-            warnings.append("The model was trained on this transcript, so it is overconfident.")
+        try:
+            transcript = self._ready(transcript)
+        except UserError as error:
+            return Prediction("refused", [str(error), *warnings], transcript=transcript)
+        if transcript.identity in self._seen:
+            warnings.append("The model was trained on this sample, so it is overconfident.")
+        warnings += [MACHINE_MADE] * transcript.machine_made
         probabilities = self.probabilities([transcript])[0]
-        runner_up, best = np.sort(probabilities)[-2:]
-        classes = self._manifest.classes
-        return Prediction(
-            "ok" if best - runner_up >= _CLEAR_LEAD else "inconclusive",
-            warnings,
-            classes[probabilities.argmax()],
-            dict(zip(classes, probabilities.tolist(), strict=True)),
-            transcript,
-        )
+        return _decided(self.name, probabilities, self._manifest.classes, transcript, warnings)
+
+    def _ready(self, transcript: Transcript) -> Transcript:
+        if reason := self.unfit(transcript):
+            raise UserError(reason)
+        if self._listens or not transcript.words:
+            transcript = heard(transcript)
+        if not self._listens:
+            transcript = replace(transcript, recording=None)
+        if reason := self._likeness.objection(transcript, self.name in NEED_SENTENCES):
+            raise UserError(reason)
+        return transcript
 
     def explained(self, prediction: Prediction, *, seed: int | None = None) -> Prediction:
         """The prediction with its weights, by the run's explainer (`fast` if it had none)."""

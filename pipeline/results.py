@@ -3,18 +3,19 @@
 import threading
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from pyarrow import ArrowException
 
 from speechlens.errors import UserError
-from speechlens.records import Cohort, Transcript
+from speechlens.records import Cohort, Hearing, Transcript
+from speechlens.settings import COMBINED
 from speechlens.store import RunFolder
 
 if TYPE_CHECKING:
     from speechlens.models.base import Floats
-    from speechlens.pipeline.prediction import Prediction, Predictor
+    from speechlens.pipeline.prediction import Combination, Prediction, Predictor
 
 
 class Run:
@@ -50,40 +51,76 @@ class Run:
     def tables(self) -> dict[str, pd.DataFrame]:
         return {name: getattr(self, name) for name in self.manifest.tables}
 
-    def predictor(self, model: str | None = None) -> "Predictor":
+    @property
+    def models(self) -> list[str]:
+        """Those that were asked for and, if there are several, their combination."""
+        return [*self.settings.models, *[COMBINED] * (len(self.settings.models) > 1)]
+
+    def hearing(self, sample_id: str) -> Hearing | None:
+        """A sample's recording as it was analysed, if it has one."""
+        from speechlens.pipeline.audio.hearing import read_hearing
+
+        key = self.samples.set_index("sample_id").loc[sample_id, "recording"]
+        return read_hearing(self.folder.recording_path(key)) if pd.notna(key) else None
+
+    def predictor(self, model: str | None = None) -> "Predictor | Combination":
         """The final model, loaded once. The default is the run's first."""
+        from speechlens.pipeline.prediction import Combination
+
+        name = model or self.models[0]
+        if name not in self.models:
+            raise UserError(f"This run has no '{name}' model: {', '.join(self.models)}.")
+        if name == COMBINED:
+            return Combination(list(map(self.single_predictor, self.settings.models)))
+        return self.single_predictor(name)
+
+    def single_predictor(self, name: str) -> "Predictor":
         from speechlens.pipeline.prediction import Predictor
 
-        name = model or self.settings.models[0]
-        if name not in self.settings.models:
-            raise UserError(f"This run has no '{name}' model: {', '.join(self.settings.models)}.")
         with self._loading:
             if name not in self._predictors:
                 self._predictors[name] = Predictor(self, name)
         return self._predictors[name]
+
+    def model_for(self, transcript: Transcript) -> str:
+        """The run's first model that can take this kind of sample."""
+        from speechlens.pipeline.likeness import unfit_for
+
+        by_machine = bool(self.samples["machine_made"].all())
+        fit = (name for name in self.settings.models if not unfit_for(name, transcript, by_machine))
+        return next(fit, self.models[0])
 
     def predict_proba(self, texts: Iterable[str], model: str | None = None) -> "Floats":
         """Probabilities, (texts, classes), for any texts at all. Fit for eli5, lime and SHAP."""
         from speechlens.pipeline.reading.transcript import read_any_text
 
         texts = [texts] if isinstance(texts, str) else texts
-        return self.predictor(model).probabilities(read_any_text(str(text)) for text in texts)
+        predictor = self.predictor(model or self.model_for(Transcript(())))
+        return predictor.probabilities(read_any_text(str(text)) for text in texts)
 
     def explain(
         self,
-        text: str | Transcript,
+        sample: str | Path | Transcript,
         *,
         model: str | None = None,
         seed: int | None = None,
-        speaker: str | None = None,
-        task: str | None = None,
+        transcript: Path | None = None,
+        **options: Any,
     ) -> "Prediction":
-        """The final model's prediction for a transcript, with each term's weight."""
+        """The final model's prediction, and what moved it. A `str` is text; a `Path` is a file.
+
+        `transcript` goes with a recording. `options` are those of `ReadOptions`.
+        """
+        from speechlens.pipeline.reading.entries import ReadOptions
+        from speechlens.pipeline.reading.recording import read_sample
         from speechlens.pipeline.reading.transcript import read_text
 
-        transcript = read_text(text, speaker=speaker, task=task) if isinstance(text, str) else text
-        predictor = self.predictor(model)
-        return predictor.explained(predictor.predict(transcript), seed=seed)
+        if isinstance(sample, Path):
+            sample = read_sample(sample, ReadOptions(**options), transcript and Path(transcript))
+        elif isinstance(sample, str):
+            sample = read_text(sample, **options)
+        predictor = self.predictor(model or self.model_for(sample))
+        return predictor.explained(predictor.predict(sample), seed=seed)
 
     def evaluate(self, cohort: Cohort | pd.DataFrame | str | Path) -> dict[str, pd.DataFrame]:
         """Score the final models and the baselines on participants that the run has not seen."""

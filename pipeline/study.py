@@ -12,9 +12,9 @@ from speechlens.errors import UserError
 from speechlens.models.base import Saved, StoredModel
 from speechlens.models.baselines import baselines
 from speechlens.models.tabular import TabularModel
-from speechlens.pipeline import features
-from speechlens.pipeline.catalogue import build_model
-from speechlens.pipeline.checks import check_cohort
+from speechlens.pipeline.audio.cohort import hear_cohort, without_unneeded_audio
+from speechlens.pipeline.catalogue import build_model, companions_of
+from speechlens.pipeline.checks import check_cohort, unfit_inputs
 from speechlens.pipeline.cohort_tables import cohort_tables, words_table
 from speechlens.pipeline.crossval import (
     CrossValidation,
@@ -27,19 +27,19 @@ from speechlens.pipeline.crossval import (
 from speechlens.pipeline.explain.importance import Shuffling
 from speechlens.pipeline.explain.masks import TermText
 from speechlens.pipeline.explain.tables import WordExplainer
+from speechlens.pipeline.features import measure_tables
 from speechlens.pipeline.folds import make_folds, scored_participants
 from speechlens.pipeline.labels import choose_labels
-from speechlens.pipeline.measures.classical import MEASURES
 from speechlens.pipeline.metrics import best_repeat
 from speechlens.pipeline.parsing import tag_transcripts
 from speechlens.pipeline.reading.cohort import read_cohort
 from speechlens.pipeline.results import Run, open_run
-from speechlens.pipeline.scoring import score_tables
+from speechlens.pipeline.scoring import combination, score_tables
 from speechlens.pipeline.spacy_pipeline import load_pipeline, tagger_identity
 from speechlens.progress import notify
 from speechlens.records import Cohort
 from speechlens.seeds import derive_seed
-from speechlens.settings import Settings, resolve_settings
+from speechlens.settings import COMBINED, LISTENERS, Settings, resolve_settings
 from speechlens.store import Manifest, RunFolder, write_whole
 
 _LIBRARIES = ("speechlens", "torch", "transformers", "spacy", "scikit-learn", "numpy", "pandas")
@@ -58,9 +58,9 @@ def run(
     cohort, classes = choose_labels(
         cohort if isinstance(cohort, Cohort) else read_cohort(cohort), settings
     )
-    findings = check_cohort(cohort, settings.language)
-    if findings.obstacles:
-        raise UserError("\n".join(findings.obstacles))
+    if LISTENERS.isdisjoint(settings.models):
+        cohort = without_unneeded_audio(cohort)
+    warnings = _checked(cohort, settings)
     # Sorted, so that the order of a table's rows changes nothing.
     cohort = replace(cohort, samples=tuple(sorted(cohort.samples, key=lambda s: s.sample_id)))
     folds = make_folds(
@@ -70,7 +70,7 @@ def run(
         seed=settings.seed,
     )
     n_folds = int(folds["fold"].max())
-    warnings = findings.warnings + _design_warnings(settings, n_folds)
+    warnings += _design_warnings(settings, n_folds)
     planned = Manifest(
         settings=settings,
         cohort_hash=cohort.fingerprint(),
@@ -94,8 +94,21 @@ def run(
             _check_tagger(settings.tagger, settings.language)
             planned.pretrained["tags"] = tagger_identity(settings.tagger)
         with folder.claim(planned):
+            cohort = hear_cohort(cohort, folder)
+            if any(sample.transcript.machine_made for sample in cohort.samples):
+                planned.warnings = list(dict.fromkeys(warnings + _checked(cohort, settings)))
             _Study(cohort, planned, folder, folds).complete(models)
     return open_run(out)
+
+
+def _checked(cohort: Cohort, settings: Settings) -> list[str]:
+    findings = check_cohort(cohort, settings.language)
+    obstacles = [*findings.obstacles, *unfit_inputs(cohort.samples, settings.models)]
+    if settings.language != "en" and any(s.transcript.is_by_machine for s in cohort.samples):
+        obstacles.append("Only English can be transcribed by machine. Give transcripts.")
+    if obstacles:
+        raise UserError("\n".join(obstacles))
+    return findings.warnings
 
 
 def _design_warnings(settings: Settings, n_folds: int) -> list[str]:
@@ -128,52 +141,60 @@ class _Study:
         self.folds = split(cohort.labelled, folds)
         self.parts: defaultdict[str, list[pd.DataFrame]] = defaultdict(list)
         self._add(cohort_tables(cohort.samples) | {"folds": folds})
-        self.texts = self._tag()
+        self.tags = list(
+            tag_transcripts((s.transcript for s in cohort.labelled), self.settings.tagger)
+        )
+        self._add({"words": words_table(cohort.labelled, self.tags)})
         if self.settings.tagger and self.settings.language == "en":
-            self._measure(self.settings.tagger)
+            with_sound = not LISTENERS.isdisjoint(self.settings.models)
+            self._add(measure_tables(cohort.labelled, self.settings.tagger, with_sound))
 
     def complete(self, models: dict[str, StoredModel]) -> None:
         manifest = self.manifest
         for name, model in models.items():
             self._study_model(name, model)
+        if len(models) > 1:
+            self._combine()
         shares = scored_participants(self.cohort).value_counts(normalize=True)
-        for name, baseline in baselines(shares[manifest.classes].to_numpy()).items():
+        rivals = [companions_of(name, model) for name, model in models.items()]
+        rivals.append(baselines(shares[manifest.classes].to_numpy()))
+        for name, baseline in (entry for own in rivals for entry in own.items()):
             validation = self._validation(name, baseline, quiet=True)
             validation.run(self.folds)
-            self._add({"predictions": validation.predictions(self.folds)})
+            self._add_predictions(validation)
         tables = {name: pd.concat(parts, ignore_index=True) for name, parts in self.parts.items()}
-        scores = score_tables(tables["predictions"], manifest.classes, self.settings)
+        scores = score_tables(
+            tables["predictions"], manifest.classes, self.settings, tables.get("vowel_predictions")
+        )
         for name, table in scores.items():
             tables[name] = table.assign(optimistic=table["model"].isin(manifest.optimistic_models))
         for name, table in tables.items():
             write_whole(self.folder.table_path(name), table.to_parquet(index=False))
         manifest.tables = sorted(tables)
+        self.folder.keep_recordings(tables["samples"]["recording"].dropna())
         self.folder.finish(manifest)
 
     def _add(self, tables: Tables) -> None:
         for name, table in tables.items():
             self.parts[name].append(table)
 
-    def _tag(self) -> list[TermText]:
-        samples = self.cohort.labelled
-        tags = list(tag_transcripts((s.transcript for s in samples), self.settings.tagger))
-        self._add({"words": words_table(samples, tags)})
-        return [TermText(s.transcript.words, own) for s, own in zip(samples, tags, strict=True)]
+    def _add_predictions(self, validation: CrossValidation) -> None:
+        self._add({"predictions": validation.predictions(self.folds)})
+        if validation.scored_by_row:
+            self._add({"vowel_predictions": validation.vowel_predictions(self.folds)})
 
-    def _measure(self, tagger: str) -> None:
-        samples = self.cohort.labelled
-        self._add(
-            {
-                "measures": features.classical_table(samples, tagger),
-                "definitions": features.definitions_table(MEASURES),
-                "trees": features.trees_table(samples, tagger),
-            }
-        )
+    def _combine(self) -> None:
+        manifest = self.manifest
+        for name in self.parts.keys() & {"predictions", "unlabelled"}:
+            self._add({name: combination(self.parts[name], manifest.classes)})
+        manifest.explained_repeats[COMBINED] = 1
+        manifest.optimistic_models += [COMBINED] * bool(manifest.optimistic_models)
 
     def _explainer(self, validation: CrossValidation) -> Explainer | None:
         model, classes = validation.model, self.manifest.classes
         if validation.name in self.settings.lime_models:
-            return WordExplainer(self.texts, classes, self.settings)
+            words = (sample.transcript.words for sample in self.cohort.labelled)
+            return WordExplainer(list(map(TermText, words, self.tags)), classes, self.settings)
         if isinstance(model, TabularModel) and model.measures:
             return Shuffling(validation.rows.features, model.measures, classes, self.settings)
         return None
@@ -196,7 +217,7 @@ class _Study:
         validation.run(self._folds_of(repeat), explainer)
         validation.run(self.folds)
         self.manifest.explained_repeats[name] = repeat
-        self._add({"predictions": validation.predictions(self.folds)})
+        self._add_predictions(validation)
         if settings.epoch_choice == "held-out" and validation.median_epochs(self.folds):
             self.manifest.optimistic_models.append(name)
         self._fit_final(validation, model)

@@ -15,7 +15,14 @@ HEADLINE_METRICS = {
     "brier": "Brier score",
 }
 CLASS_METRICS = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
-BASELINE_TITLES = {"majority": "commonest label", "length": "length only", "tfidf": "TF-IDF"}
+BASELINE_TITLES = {
+    "acoustic-svm": "acoustic SVM",
+    "acoustic-forest": "acoustic forest",
+    "acoustic-tree": "acoustic tree",
+    "majority": "commonest label",
+    "length": "length only",
+    "tfidf": "TF-IDF",
+}
 _TAG_NAMES = {
     "ADJ": "adjectives", "ADP": "prepositions", "ADV": "adverbs", "AUX": "auxiliaries",
     "CCONJ": "conjunctions", "DET": "determiners", "EX": "existential there",
@@ -32,7 +39,9 @@ def model_title(model: str, optimistic: bool = False) -> str:
 
 def with_titles(table: pd.DataFrame) -> pd.DataFrame:
     optimistic = table.get("optimistic", [False] * len(table))
-    return table.assign(title=list(map(model_title, table["model"], optimistic)))
+    units = table.get("unit", [""] * len(table))
+    titles = zip(map(model_title, table["model"], optimistic), units, strict=True)
+    return table.assign(title=[title + ", by vowel" * (unit == "vowel") for title, unit in titles])
 
 
 def _with_interval(row: Any) -> str:

@@ -46,3 +46,16 @@ def study(tmp_path_factory, tiny, cohort_table):
     """A finished run with explanations."""
     out = tmp_path_factory.mktemp("study") / "run"
     return speechlens.run(cohort_table, out, encoder=tiny, **QUICK | {"repeats": 2})
+
+
+@pytest.fixture(scope="session")
+def voices(tmp_path_factory):
+    from speechlens.pipeline.audio.synthetic import spoken_cohort
+
+    return spoken_cohort(tmp_path_factory.mktemp("voices"), seed=3, per_group=5)
+
+
+@pytest.fixture(scope="session")
+def acoustic(tmp_path_factory, tiny, voices):
+    out = tmp_path_factory.mktemp("acoustic") / "run"
+    return speechlens.run(voices, out, models="acoustic,transformer", encoder=tiny, **QUICK)

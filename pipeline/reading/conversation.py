@@ -9,8 +9,8 @@ from itertools import accumulate, groupby, pairwise
 from speechlens.errors import UserError, listed
 from speechlens.pipeline.reading.files import MAX_WORDS, TOO_MANY_WORDS
 from speechlens.pipeline.reading.speakers import UNNAMED, ChoiceNeeded, choose_speaker, name_key
-from speechlens.records import Transcript, Utterance
-from speechlens.words import has_words, tidy
+from speechlens.records import Span, Transcript, Utterance
+from speechlens.words import has_words, split_words, tidy
 
 # Several dots trail off inside a sentence, and a title's dot ends nothing.
 _SENTENCE_END = re.compile(r"(?<!\.)(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bMrs)[.?!。][\"”')]* ")
@@ -39,12 +39,32 @@ class Conversation:
     aliases: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # What the file says of each speaker, such as `group`, `age` and `sex`.
     details: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    # A TextGrid's tiers of single words and of phones, by speaker.
+    words: Mapping[str, tuple[Span, ...]] = field(default_factory=dict, repr=False)
+    phones: Mapping[str, tuple[Span, ...]] = field(default_factory=dict, repr=False)
+    machine_made: bool = False
+
+    def script(self, chosen: Transcript) -> tuple[tuple[str, bool], ...]:
+        """Everyone's words in the order spoken, each with whether it belongs to `chosen`."""
+        segments = list(self.segments)
+        if all(segment.start is not None for segment in segments):
+            segments.sort(key=lambda segment: segment.start or 0)
+        in_task = any(chosen.task in segment.tasks for segment in segments)
+        return tuple(
+            (
+                word,
+                s.speaker == (chosen.speaker or UNNAMED)
+                and (not in_task or chosen.task in s.tasks),
+            )
+            for s in segments
+            for word in split_words(s.text)
+        )
 
     def transcript(self, speaker: str | None = None, task: str | None = None) -> Transcript:
         spoken = [segment for segment in self.segments if has_words(segment.text)]
         speaking = list(dict.fromkeys(segment.speaker for segment in spoken))
         if not speaking:
-            raise UserError("It holds no words of speech.")
+            raise UserError(f"It holds no words of speech{', only phones' * bool(self.phones)}.")
         chosen = (
             UNNAMED
             if speaking == [UNNAMED]
@@ -68,6 +88,7 @@ class Conversation:
             task,
             sum(segment.pauses for segment in segments),
             sum(segment.unintelligible for segment in segments),
+            self.machine_made,
         )
         if len(transcript.words) > MAX_WORDS:
             raise UserError(TOO_MANY_WORDS)

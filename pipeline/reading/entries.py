@@ -16,6 +16,9 @@ class ReadOptions:
 
     speaker: str | None = None
     task: str | None = None
+    single_speaker: bool | None = None
+    channel: int | str | None = None
+    stretches: str | None = None
     id_column: str | None = None
     label_column: str | None = None
     text_column: str | None = None

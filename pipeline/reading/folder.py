@@ -1,7 +1,7 @@
 """A cohort given as a folder: a subfolder for each label, or CHAT files that name their group."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -9,7 +9,8 @@ from pathlib import Path
 from speechlens.errors import UserError, listed
 from speechlens.pipeline.labels import label_key
 from speechlens.pipeline.reading.entries import Entry, Reading, ReadOptions
-from speechlens.pipeline.reading.files import MAX_SAMPLES
+from speechlens.pipeline.reading.files import AUDIO_SUFFIXES, MAX_SAMPLES
+from speechlens.pipeline.reading.recording import is_audio, parse_companion, read_recording
 from speechlens.pipeline.reading.transcript import TRANSCRIPT_SUFFIXES, parse_file
 from speechlens.pipeline.reading.visits import participants_of
 
@@ -37,7 +38,8 @@ def _files(folder: Path) -> Iterator[Path]:
 
 def read_folder(folder: Path, options: ReadOptions) -> Reading:
     reading = Reading()
-    paths = _transcript_paths(folder, reading)
+    companions = _with_companions(_sample_paths(folder, reading))
+    paths = list(companions)
     try:
         participants = participants_of(paths, options.participant_from)
     except UserError as error:
@@ -49,9 +51,14 @@ def read_folder(folder: Path, options: ReadOptions) -> Reading:
         sample_id = path.stem if stems[path.stem] == 1 else path.as_posix()
         entry = Entry(path.as_posix(), participant, "", None, sample_id)
         try:
-            conversation = parse_file(folder / path)
-            entry.transcript = conversation.transcript(options.speaker, options.task)
-            entry.covariates = dict(conversation.details.get(entry.transcript.speaker or "", {}))
+            if is_audio(path):
+                written = [parse_companion(folder / item) for item in companions[path]]
+                entry.transcript = read_recording(folder / path, written, options)
+            else:
+                written = [parse_file(folder / path)]
+                entry.transcript = written[0].transcript(options.speaker, options.task)
+            for conversation in written:
+                entry.covariates |= conversation.details.get(entry.transcript.speaker or "", {})
         except UserError as error:
             reading.problems.append(f"{entry.place}: {error}")
         groups.append(entry.covariates.pop("group", ""))
@@ -64,13 +71,27 @@ def read_folder(folder: Path, options: ReadOptions) -> Reading:
     return reading
 
 
-def _transcript_paths(folder: Path, reading: Reading) -> list[Path]:
+def _with_companions(paths: list[Path]) -> dict[Path, list[Path]]:
+    """Each sample's file. A recording takes the transcripts of its name as companions."""
+    recorded = {path.with_suffix("") for path in paths if is_audio(path)}
+    beside = defaultdict(list)
+    for path in paths:
+        if not is_audio(path):
+            beside[path.with_suffix("")].append(path)
+    return {
+        path: beside[path.with_suffix("")]
+        for path in paths
+        if is_audio(path) or path.with_suffix("") not in recorded
+    }
+
+
+def _sample_paths(folder: Path, reading: Reading) -> list[Path]:
     skipped = []
 
     def transcripts() -> Iterator[Path]:
         for path in _files(folder):
             is_readme = path.stem.lower().lstrip("0") in {"readme", "license", "licence"}
-            if path.suffix.lower() in TRANSCRIPT_SUFFIXES and not is_readme:
+            if path.suffix.lower() in TRANSCRIPT_SUFFIXES | AUDIO_SUFFIXES and not is_readme:
                 yield path
             else:
                 skipped.append(path.as_posix())
@@ -80,7 +101,10 @@ def _transcript_paths(folder: Path, reading: Reading) -> list[Path]:
         raise UserError(f"{folder}: It has over {MAX_SAMPLES:,} files, the limit for a cohort.")
     if not paths:
         kinds = ", ".join(sorted(TRANSCRIPT_SUFFIXES))
-        raise UserError(f"{folder}: It holds no transcripts ({kinds}). For a table, name its file.")
+        raise UserError(
+            f"{folder}: It holds no recordings and no transcripts ({kinds}). "
+            "For a table, name its file."
+        )
     if skipped:
         reading.warnings.append(f"These files are not read as transcripts: {listed(skipped)}.")
     return paths

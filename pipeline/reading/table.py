@@ -2,13 +2,16 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from speechlens.errors import UserError, listed
 from speechlens.pipeline.reading.entries import Entry, Reading, ReadOptions
+from speechlens.pipeline.reading.files import AUDIO_SUFFIXES
 from speechlens.pipeline.reading.grid import Grid, HeaderScore, Row, grid_of, read_grid
-from speechlens.pipeline.reading.transcript import TRANSCRIPT_SUFFIXES, read_text, read_transcript
+from speechlens.pipeline.reading.recording import is_audio, parse_companion, read_recording
+from speechlens.pipeline.reading.transcript import TRANSCRIPT_SUFFIXES, parse_text, read_transcript
 from speechlens.records import Transcript
 
 if TYPE_CHECKING:
@@ -27,6 +30,11 @@ _USUAL_HEADERS = {
     "speaker": "",
     "task": "",
     "synthetic": "",
+    "audio": "audiofile audiopath recording recordingfile wav wavfile sound soundfile",
+    "alignment": "textgrid",
+    "single_speaker": "",
+    "channel": "",
+    "stretches": "",
 }
 _OPTION_FOR = {"participant_id": "--id-column", "label": "--label-column", "text": "--text-column"}
 _NO_VALUE = {"NA", "N/A", "#N/A", "NAN", "NULL", "#REF!", "#VALUE!", "#NAME?"}
@@ -70,7 +78,7 @@ def _find_columns(header: Row, options: ReadOptions) -> dict[str, int]:
             names = ", ".join(header[position] for position in positions)
             problems.append(f"Several columns could be the {column}: {names}. {fix}.")
     needed = ["participant_id", "label"] if options.needs_labels else []
-    needed += ["text"] if options.text_column or not found["file"] else []
+    needed += ["text"] if options.text_column or not (found["file"] or found["audio"]) else []
     problems += [
         f"It has no '{column}' column. Add one, or name yours with {_OPTION_FOR[column]}."
         for column in needed
@@ -101,6 +109,12 @@ def read_frame(frame: "pd.DataFrame", options: ReadOptions) -> Reading:
 
 def _read_rows(grid: Grid, folder: Path, source: str, options: ReadOptions) -> Reading:
     columns = _find_columns(grid.header, options)
+    # A column headed "recording" may hold a date or a place, and is then a covariate.
+    cells_of_audio = (
+        row[at] for _, row in grid.rows if (at := columns.get("audio", len(row))) < len(row)
+    )
+    if columns.keys() & {"text", "file"} and not any(map(_is_path, cells_of_audio)):
+        columns.pop("audio", None)
     others = {i: name for i, name in enumerate(grid.header) if name and i not in columns.values()}
     if repeated := [name for name, count in Counter(others.values()).items() if count > 1]:
         raise UserError(f"More than one column is called {listed(repeated)}. Rename them.")
@@ -148,27 +162,46 @@ def _yes_or_no(cells: dict[str, str], column: str) -> bool:
 def _transcript(
     cells: dict[str, str], folder: Path, options: ReadOptions
 ) -> tuple[Transcript, str]:
-    choices = {
-        "speaker": cells["speaker"] or options.speaker,
-        "task": cells["task"] or options.task,
-    }
-    text = cells["text"]
+    options = replace(
+        options,
+        speaker=cells["speaker"] or options.speaker,
+        task=cells["task"] or options.task,
+    )
+    text, audio = cells["text"], cells["audio"]
     if text.upper() in _NO_VALUE:
         raise UserError(f"Its text is {text}. Fill it in, or delete the row.")
     # A column headed "transcript" as often holds the names of files.
-    if text and not _is_path(text):
-        return read_text(text, **choices), ""
-    name = text or cells["file"]
-    if not name:
+    text, name = ("", text) if _is_path(text) else (text, "" if text else cells["file"])
+    if not (text or name or audio):
         raise UserError("It has no text or file. Fill it in, or delete the row.")
-    path = folder / name.replace("\\", "/")
     if not _is_path(name) and (len(name.split()) > 1 or len(name) > _LONGEST_PATH):
         raise UserError("Its file is not a transcript's file name. Put speech in a 'text' column.")
-    return read_transcript(path, **choices), path.stem
+    if is_audio(Path(name)) and not audio:
+        name, audio = "", name
+
+    def path(cell: str) -> Path:
+        return folder / cell.replace("\\", "/")
+
+    if not audio:
+        if text:
+            return parse_text(text).transcript(options.speaker, options.task), ""
+        return read_transcript(path(name), speaker=options.speaker, task=options.task), path(
+            name
+        ).stem
+    files = dict.fromkeys(filter(None, [name, cells["alignment"]]))
+    companions = [parse_text(text)] if text else []
+    companions += [parse_companion(path(file)) for file in files]
+    options = replace(
+        options,
+        single_speaker=_yes_or_no(cells, "single_speaker") or options.single_speaker,
+        channel=cells["channel"] or options.channel,
+        stretches=cells["stretches"] or options.stretches,
+    )
+    return read_recording(path(audio), companions, options), path(audio).stem
 
 
 def _is_path(cell: str) -> bool:
     if len(cell) > _LONGEST_PATH or "\n" in cell:
         return False
     is_one_token = bool(re.fullmatch(r"\S+[/\\]\S+|\S*\w\.[a-z]\w{1,3}", cell))
-    return is_one_token or Path(cell).suffix.lower() in TRANSCRIPT_SUFFIXES
+    return is_one_token or Path(cell).suffix.lower() in TRANSCRIPT_SUFFIXES | AUDIO_SUFFIXES

@@ -6,16 +6,19 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from speechlens.errors import UserError, listed
+from speechlens.pipeline.notices import MACHINE_TIER
 from speechlens.pipeline.reading.conversation import Conversation, Segment
 from speechlens.pipeline.reading.notes import without_notes
 from speechlens.pipeline.reading.prefixes import attribute_lines
 from speechlens.pipeline.reading.speakers import UNNAMED
+from speechlens.records import Span
 
 # What a tier holds, as aligners and annotation templates name it. The rest of its name is whose.
 _KINDS = {
-    "other": r"phones?|phonemes?|segments?|syllables?|vowels?|kan(-mau)?|mau|mas|notes?|comments?"
+    "other": r"syllables?|kan(-mau)?|mas|notes?|comments?"
     r"|pitch|tones?|gloss(es)?|translations?|gestures?|events?|noises?|silences|pos|ref|ft|mb|ge",
     "words": r"words?|ort(-mau)?",
+    "phones": r"phones?|phonemes?|segments?|vowels?|mau",
     "utterances": r"utterances?|phrases?|sentences?|transcript(ion)?s?|text|speech|orthography"
     r"|trn|tx",
 }
@@ -69,8 +72,8 @@ def _segments(tier: _Tier) -> Iterator[Segment]:
 
 def _conversation(tiers: list[_Tier], format: str) -> Conversation:
     """Each speaker's utterance tiers or, failing those, their word tiers."""
-    speech = [tier for tier in tiers if tier.kind != "other" and tier.intervals]
-    if not speech:
+    speech = [tier for tier in tiers if tier.kind in {"words", "utterances"} and tier.intervals]
+    if not (speech or _spans(tiers, "phones")):
         names = listed(tier.name for tier in tiers)
         raise UserError(
             f"It holds no words of speech: no tier of words or utterances is filled in ({names})."
@@ -87,7 +90,24 @@ def _conversation(tiers: list[_Tier], format: str) -> Conversation:
     ]
     segments = [segment for tier in speech for segment in _segments(tier)]
     aliases = {tier.speaker: [tier.name] for tier in speech if tier.speaker != UNNAMED}
-    return Conversation(format, segments, marks_utterances=True, aliases=aliases)
+    return Conversation(
+        format,
+        segments,
+        marks_utterances=True,
+        aliases=aliases,
+        words=_spans(tiers, "words"),
+        phones=_spans(tiers, "phones"),
+        machine_made=any(tier.name == MACHINE_TIER for tier in tiers),
+    )
+
+
+def _spans(tiers: list[_Tier], kind: str) -> dict[str, tuple[Span, ...]]:
+    """If a speaker has several such tiers, the first."""
+    return {
+        tier.speaker: tuple(Span(start, end, label.strip()) for start, end, label in tier.intervals)
+        for tier in reversed(tiers)
+        if tier.kind == kind and tier.intervals
+    }
 
 
 def looks_like_textgrid(text: str) -> bool:

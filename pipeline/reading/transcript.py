@@ -40,6 +40,8 @@ def parse_bytes(content: bytes, name: str) -> Conversation:
     suffix = Path(name).suffix.lower()
     if suffix in {".doc", ".odt", ".pages", ".pdf", ".rtf"}:
         raise UserError(f"A {suffix} file cannot be read. Save it as .docx or plain text.")
+    if suffix in files.AUDIO_SUFFIXES:
+        raise UserError("It is a recording, not a transcript.")
     if suffix in TABLE_SUFFIXES:
         raise UserError("It is a table, not one transcript. Give it as a cohort.")
     return parse_text(docx_text(content) if suffix == ".docx" else files.decode(content), suffix)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from speechlens.errors import UserError
 
-_MODELS = "transformer (the default), classical or bert; repeat it to compare several"
+_MODELS = "transformer (the default), classical, bert or acoustic; repeat it to compare"
 
 
 def _folds(value: str) -> int | str:
@@ -18,6 +18,10 @@ def _folds(value: str) -> int | str:
 def _add_transcript_options(command: argparse.ArgumentParser) -> None:
     command.add_argument("--speaker", metavar="NAME", help="whose speech to analyse")
     command.add_argument("--task", metavar="NAME", help="which task of a CHAT file to analyse")
+    add = command.add_argument_group("who speaks in a recording without a transcript").add_argument
+    add("--single-speaker", action="store_true", default=None, help="only the participant")
+    add("--channel", metavar="left|right|N", help="the participant is alone on this channel")
+    add("--stretches", metavar="0:05-1:10,...", help="the participant is alone at these times")
 
 
 def _add_cohort_options(command: argparse.ArgumentParser) -> None:
@@ -66,7 +70,12 @@ def _parser() -> argparse.ArgumentParser:
 
     demo = command("demo", "build the example run and open the dashboard")
     demo.add_argument("--out", type=Path, metavar="RUN", help="default: in your cache folder")
-    _add_transcript_options(command("read", "print the words as they will be analysed", "file"))
+    demo.add_argument("--acoustic", action="store_true", help="with synthetic recordings")
+    read = command("read", "print the words as they will be analysed", "file")
+    align = command("align", "write a recording's words and phones for Praat", "file")
+    align.add_argument("--out", required=True, type=Path, metavar="FILE.TextGrid")
+    for one_file in (read, align):
+        _add_transcript_options(one_file)
     check = command("check", "say what was read, and what would spoil a study", "cohort")
     _add_cohort_options(check)
     run = command("run", "cross-validate, explain and store a study", "cohort")
@@ -75,12 +84,16 @@ def _parser() -> argparse.ArgumentParser:
     for studying in (check, run):
         studying.add_argument("--language", metavar="CODE", help="of the speech; default: en")
     features = command("features", "write each sample's measures, for R or SPSS", "cohort")
-    features.add_argument("--set", required=True, dest="feature_set", choices=["classical"])
+    features.add_argument(
+        "--set", required=True, dest="feature_set", choices=["classical", "acoustic"]
+    )
     features.add_argument("--out", required=True, type=Path, metavar="FILE.csv")
     features.add_argument("--tagger", metavar="NAME", help="a spaCy pipeline's name or folder")
     _add_cohort_options(features)
-    predict = command("predict", "predict and explain new transcripts", "run", "files")
-    predict.add_argument("--model", metavar="NAME", help="default: the run's first")
+    predict = command("predict", "predict and explain new samples", "run", "files")
+    predict.add_argument("--model", metavar="NAME", help="default: the first that can take it")
+    for pairing in (align, predict):
+        pairing.add_argument("--transcript", type=Path, metavar="FILE", help="the recording's")
     predict.add_argument("--seed", type=int, metavar="N", help="for the explanation's masks")
     _add_cohort_options(predict)
     evaluate = command("evaluate", "score the final model on another cohort", "run", "cohort")

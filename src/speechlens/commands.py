@@ -8,7 +8,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from speechlens.errors import UserError
+from speechlens.errors import UserError, listed
 from speechlens.progress import notify
 from speechlens.words import term_name
 
@@ -32,18 +32,54 @@ def _print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
 
 
-def read(arguments: Namespace) -> None:
-    from speechlens.pipeline.reading.transcript import read_transcript
+def _one_sample(path: Path, arguments: Namespace) -> "Transcript":
+    from speechlens.pipeline.reading.entries import ReadOptions
+    from speechlens.pipeline.reading.recording import read_sample
 
-    print(*read_transcript(arguments.file, **_read_options(arguments)).words)
+    transcript = getattr(arguments, "transcript", None)
+    return read_sample(path, ReadOptions(**_read_options(arguments)), transcript)
+
+
+def _heard(transcript: "Transcript", path: Path) -> "Transcript":
+    from speechlens.pipeline.audio.hearing import heard
+    from speechlens.pipeline.notices import MACHINE_MADE
+
+    try:
+        transcript = heard(transcript)
+    except UserError as error:
+        raise error.at(str(path)) from None
+    if transcript.machine_made:
+        notify(MACHINE_MADE)
+    return transcript
+
+
+def read(arguments: Namespace) -> None:
+    transcript = _one_sample(arguments.file, arguments)
+    print(*(transcript.words or _heard(transcript, arguments.file).words))
+
+
+def align(arguments: Namespace) -> None:
+    from speechlens.pipeline.audio.textgrid import as_textgrid
+    from speechlens.store import write_new
+
+    transcript = _heard(_one_sample(arguments.file, arguments), arguments.file)
+    if not (transcript.recording and (hearing := transcript.recording.hearing)):
+        raise UserError(f"{arguments.file}: It is not a recording.")
+    write_new({arguments.out: as_textgrid(hearing, transcript.machine_made)})
+    notify(f"Wrote {len(hearing.alignment.words)} words to {arguments.out}.")
 
 
 def check(arguments: Namespace) -> None:
     from speechlens.pipeline.checks import check_cohort
     from speechlens.pipeline.reading.cohort import survey_cohort
+    from speechlens.words import language_code
 
     cohort, problems = survey_cohort(arguments.cohort, **_read_options(arguments))
-    findings = check_cohort(cohort, (arguments.language or "en").lower()[:2])
+    if any(sample.transcript.recording for sample in cohort.samples):
+        from speechlens.pipeline.audio.cohort import undecodable
+
+        problems += undecodable(cohort)
+    findings = check_cohort(cohort, language_code(arguments.language or "en"))
     warnings = findings.obstacles + findings.warnings
     if arguments.json:
         samples = [
@@ -85,15 +121,18 @@ def run(arguments: Namespace) -> None:
 
 
 def features(arguments: Namespace) -> None:
-    from speechlens.pipeline.export import spreadsheet_csv, write_new
+    from speechlens.pipeline.export import spreadsheet_csv
     from speechlens.pipeline.features import features_table
     from speechlens.pipeline.reading.cohort import read_cohort
     from speechlens.settings import ENGLISH_TAGGER, resolve_settings
+    from speechlens.store import write_new
 
     cohort = read_cohort(arguments.cohort, needs_labels=False, **_read_options(arguments))
     tagger = resolve_settings(tagger=arguments.tagger).tagger or ENGLISH_TAGGER
     table = features_table(cohort, arguments.feature_set, tagger)
     write_new({arguments.out: spreadsheet_csv(table)})
+    if (empty := table.isna().sum().drop("label")).any():
+        notify(f"Missing values: {listed((f'{name} {n}' for name, n in empty.items() if n), 99)}.")
     notify(f"Wrote {len(table)} rows to {arguments.out}. An empty cell is an undefined value.")
 
 
@@ -109,7 +148,7 @@ def _print_results(finished: "Run") -> None:
     print(headline_table(finished.metrics).to_string())
     for model, repeat in finished.manifest.explained_repeats.items():
         print(f"{model}, repeat {repeat}. {chance_sentence(finished.chance, model, repeat)}")
-    for sentence in comparison_sentences(finished.mcnemar, finished.settings.models):
+    for sentence in comparison_sentences(finished.mcnemar, finished.models):
         print(sentence)
     for caveat in caveats(finished.manifest):
         print(caveat)
@@ -133,7 +172,7 @@ def evaluate(arguments: Namespace) -> None:
         return
     print(f"{tables['chance']['n'].iloc[0]} new participants, with 95% intervals:")
     print(headline_table(tables["metrics"]).to_string())
-    for model in opened.settings.models:
+    for model in opened.models:
         print(f"\n{model}, by label:\n{class_table(tables['metrics'], model).to_string()}")
     for note in notes:
         print(note)
@@ -144,10 +183,12 @@ def predict(arguments: Namespace) -> None:
     from speechlens.pipeline.prediction import Prediction
     from speechlens.pipeline.results import open_run
 
+    if arguments.transcript and len(arguments.files) > 1:
+        raise UserError("--transcript goes with one recording. List several in a table.")
     opened = open_run(arguments.run)
     results, refusals = [], []
     for path in arguments.files:
-        for source, transcript in _transcripts(path, _read_options(arguments)):
+        for source, transcript in _transcripts(path, arguments):
             if isinstance(transcript, str):
                 prediction = Prediction("refused", [transcript])
             else:
@@ -165,14 +206,13 @@ def predict(arguments: Namespace) -> None:
 
 
 def _transcripts(
-    path: Path, options: dict[str, Any]
+    path: Path, arguments: Namespace
 ) -> Iterator[tuple[dict[str, str], "Transcript | str"]]:
     """Each transcript in a file, table or folder, or the reason that it cannot be read."""
     from speechlens.pipeline.reading.cohort import survey_cohort
     from speechlens.pipeline.reading.grid import TABLE_SUFFIXES
-    from speechlens.pipeline.reading.transcript import read_transcript
 
-    source = {"file": str(path)}
+    source, options = {"file": str(path)}, _read_options(arguments)
     try:
         if path.is_dir() or path.suffix.lower() in TABLE_SUFFIXES:
             for_prediction = {
@@ -186,10 +226,7 @@ def _transcripts(
             yield from ((source | {"sample_id": s.sample_id}, s.transcript) for s in cohort.samples)
             yield from ((source, problem) for problem in problems)
         else:
-            yield (
-                source,
-                read_transcript(path, speaker=options.get("speaker"), task=options.get("task")),
-            )
+            yield source, _one_sample(path, arguments)
     except UserError as error:
         yield source, str(error)
 
@@ -224,6 +261,6 @@ def demo(arguments: Namespace) -> None:
     from speechlens.dashboard.launch import launch
     from speechlens.pipeline.demo import build_demo
 
-    built = build_demo(arguments.out)
+    built = build_demo(arguments.out, acoustic=arguments.acoustic)
     _print_results(built)
     launch([built.folder.path], arguments.port)

@@ -1,11 +1,16 @@
 """The records that pass between reading, models and the pipeline."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from speechlens.seeds import digest
 from speechlens.words import split_words
+
+WAVEFORM_STEP = 0.02
 
 
 @dataclass(frozen=True)
@@ -15,6 +20,74 @@ class Utterance:
     text: str = field(repr=False)
     start: float | None = None
     end: float | None = None
+
+
+class Span(NamedTuple):
+    """A word or phone, from and to a time in seconds."""
+
+    start: float
+    end: float
+    label: str
+
+
+@dataclass(frozen=True, repr=False)
+class Alignment:
+    """The participant's words and phones, and the words of anyone else."""
+
+    words: tuple[Span, ...]
+    phones: tuple[Span, ...]
+    others: tuple[Span, ...] = ()
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Hearing:
+    """A recording, analysed. The arrays are NumPy's."""
+
+    alignment: Alignment
+    vowels: tuple[Span, ...]
+    measures: Mapping[str, Any]  # a value for each vowel
+    pitch: Any  # (voiced frames, 2): seconds and Hz
+    waveform: Any  # the peak in each WAVEFORM_STEP
+    playable: bytes  # an MP3 of what was analysed
+
+    @property
+    def duration(self) -> float:
+        return len(self.waveform) * WAVEFORM_STEP
+
+
+@lru_cache(maxsize=4096)
+def _file_hash(path: Path, changed_at: int, size: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Recording:
+    """Audio, with what the user said of it.
+
+    `script` is everyone's words in order, each with whether it is the participant's.
+    """
+
+    source: Path | bytes
+    channel: int | None = None
+    stretches: tuple[tuple[float, float], ...] = ()
+    script: tuple[tuple[str, bool], ...] = ()
+    alignment: Alignment | None = None
+    hearing: Hearing | None = None
+
+    @cached_property
+    def audio_hash(self) -> str:
+        if isinstance(self.source, bytes):
+            content = hashlib.sha256(self.source).hexdigest()
+        else:
+            status = self.source.stat()
+            content = _file_hash(self.source, status.st_ctime_ns, status.st_size)
+        return digest(content, self.channel, self.stretches)
+
+    @cached_property
+    def key(self) -> str:
+        """A hash of all that its analysis depends on."""
+        return digest(self.audio_hash, self.script, self.alignment and vars(self.alignment))[:32]
 
 
 @dataclass(frozen=True)
@@ -27,6 +100,8 @@ class Transcript:
     task: str | None = None
     pauses: int = 0
     unintelligible: int = 0
+    machine_made: bool = False
+    recording: Recording | None = field(default=None, compare=False)
 
     @cached_property
     def text(self) -> str:
@@ -35,6 +110,19 @@ class Transcript:
     @cached_property
     def words(self) -> tuple[str, ...]:
         return tuple(split_words(self.text))
+
+    @property
+    def is_by_machine(self) -> bool:
+        """Whether its words are a recogniser's, or will be once its recording is analysed."""
+        recording = self.recording
+        return self.machine_made or bool(
+            recording and not (recording.script or recording.alignment)
+        )
+
+    @property
+    def identity(self) -> str:
+        """The same for two copies of one sample. Two people may be recorded reading one text."""
+        return digest(*(self.recording.audio_hash, self.speaker) if self.recording else self.words)
 
 
 @dataclass(frozen=True)
@@ -64,7 +152,12 @@ class Cohort:
         return sorted({sample.label for sample in self.samples if sample.label is not None})
 
     def fingerprint(self) -> str:
-        return digest([asdict(sample) for sample in self.samples], self.synthetic)
+        def plain(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+            return {name: value for name, value in fields if name != "recording"}
+
+        recordings = [s.transcript.recording and s.transcript.recording.key for s in self.samples]
+        samples = [asdict(sample, dict_factory=plain) for sample in self.samples]
+        return digest(samples, recordings, self.synthetic)
 
 
 @dataclass(frozen=True)

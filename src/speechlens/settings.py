@@ -1,6 +1,5 @@
 """A run's settings. A protocol is only a preset of them."""
 
-import re
 import tomllib
 from collections.abc import Container
 from pathlib import Path
@@ -9,10 +8,14 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from speechlens.errors import UserError
+from speechlens.words import language_code
 
 MAX_LIME_SAMPLES = 50_000
 ENGLISH_TAGGER = "en_core_web_lg"
-ModelName = Literal["transformer", "classical", "bert"]
+ModelName = Literal["transformer", "classical", "bert", "acoustic"]
+# The models that read a recording. The others read words.
+LISTENERS = frozenset({"acoustic"})
+COMBINED = "combined"
 
 
 class Settings(BaseModel):
@@ -38,6 +41,8 @@ class Settings(BaseModel):
     learning_rate: Annotated[float, Field(gt=0)] = 1e-5
     epoch_choice: Literal["last", "held-out"] = "last"
 
+    acoustic_unit: Literal["participant", "vowel"] = "participant"
+
     tagger: str | None = ENGLISH_TAGGER
     explainer: Literal["fast", "eli5", "lime", "none"] = "fast"
     explain_bert: bool = False
@@ -58,7 +63,7 @@ class Settings(BaseModel):
     @field_validator("language", mode="before")
     @classmethod
     def _without_region(cls, value: Any) -> Any:
-        return re.split("[-_]", value.lower())[0] if isinstance(value, str) else value
+        return language_code(value) if isinstance(value, str) else value
 
     @field_validator("models", "labels", mode="before")
     @classmethod
@@ -84,12 +89,14 @@ _PAPER = {
     "map_space": "tuned",
     "importance_interval": "shuffles",
     "comparison": "one-sided",
+    "acoustic_unit": "vowel",
 }
 # Each paper split its cohort in its own way. A run's first model decides.
 _SPLITS: dict[tuple[str, str], dict[str, Any]] = {
     ("paper", "transformer"): {"repeats": 10},
     ("paper", "classical"): {"folds": "loo"},
     ("paper", "bert"): {"folds": "loo"},
+    ("paper", "acoustic"): {"folds": 8, "repeats": 1},
 }
 _ENCODER_OF = {"transformer": "encoder", "bert": "bert_encoder"}
 

@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -57,6 +57,16 @@ def write_whole(path: Path, content: bytes) -> None:
     partial.replace(path)
 
 
+def write_new(files: Mapping[Path, bytes]) -> None:
+    """Write all of the files, or none if that would replace other content."""
+    for path, content in files.items():
+        if path.exists() and path.read_bytes() != content:
+            raise UserError(f"{path} exists with other content. Choose another name.")
+    for path, content in files.items():
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_whole(path, content)
+
+
 class RunFolder:
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
@@ -66,6 +76,14 @@ class RunFolder:
 
     def model_path(self, model: str) -> Path:
         return self.path / "models" / f"{model}.safetensors"
+
+    def recording_path(self, key: str) -> Path:
+        return self.path / "recordings" / f"{key}.safetensors"
+
+    def keep_recordings(self, keys: Iterable[str]) -> None:
+        wanted = set(map(self.recording_path, keys))
+        for path in set(self.path.glob("recordings/*")) - wanted:
+            path.unlink()
 
     def unit_path(self, *name: str) -> Path:
         """Where a finished unit of work waits until the run's tables are written."""
@@ -93,7 +111,9 @@ class RunFolder:
                 raise UserError(f"{self.path} exists and is not a run. Choose another --out.")
             return False
         stored = self.read_manifest()
-        if differences := stored.differences(planned):
+        # A cohort that was corrected after a recording was refused carries on in the same folder.
+        has_results = stored.complete or self.unit_path().exists()
+        if has_results and (differences := stored.differences(planned)):
             raise UserError(
                 f"{self.path} holds a different run ({'; '.join(differences)}). "
                 "Choose another --out, or delete that folder."

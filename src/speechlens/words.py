@@ -46,3 +46,8 @@ def is_filler(word: str) -> bool:
 def term_name(word: str, tag: str) -> str:
     """ "there/EX", or the word alone in a run without tags."""
     return f"{word}/{tag}" if tag else word
+
+
+def language_code(name: str) -> str:
+    """ "en" from "en-GB"."""
+    return regex.split("[-_]", name.lower())[0]

@@ -6,7 +6,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from speechlens.dashboard.palette import ACCENT, NEUTRAL
+from speechlens.pipeline.reports.palette import ACCENT, NEUTRAL
 from speechlens.words import term_name
 
 
@@ -32,7 +32,15 @@ def error_bars(rows: pd.DataFrame, centre: str) -> dict[str, object]:
     }
 
 
-def intervals(rows: pd.DataFrame, models: tuple[str, ...], name: str, chance: float) -> go.Figure:
+def weight_colours(rows: pd.DataFrame, colours: tuple[str, str]) -> list[str]:
+    """Toward, against, or grey for a weight within its error."""
+    return [
+        NEUTRAL if abs(row.weight) <= 1.96 * row.stderr else colours[row.weight < 0]
+        for row in rows.itertuples()
+    ]
+
+
+def intervals(rows: pd.DataFrame, models: list[str], chance: float) -> go.Figure:
     figure = go.Figure()
     for is_model, group in rows.groupby(rows["model"].isin(models), sort=False):
         figure.add_scatter(
@@ -49,7 +57,8 @@ def intervals(rows: pd.DataFrame, models: tuple[str, ...], name: str, chance: fl
         annotation_text="chance",
         annotation_position="top",
     )
-    figure.update_xaxes(range=[0, 1.02], title=name).update_yaxes(autorange="reversed")
+    figure.update_xaxes(range=[0, 1.02], title="Balanced accuracy, with its 95% interval")
+    figure.update_yaxes(type="category", categoryarray=rows["title"].map(plain)[::-1])
     return finish(figure, 110 + 36 * len(rows))
 
 
@@ -61,17 +70,31 @@ def confusion(counts: pd.DataFrame, classes: list[str]) -> go.Figure:
         x=names,
         y=names,
         zmin=0,
-        texttemplate="%{z}",
-        textfont={"size": 18},
-        colorscale=[[0, "#e8f3f4"], [1, "#1f6f78"]],
+        colorscale=[[0, "rgba(43,138,148,0.07)"], [1, "rgba(43,138,148,0.6)"]],
         showscale=False,
         xgap=3,
         ygap=3,
-        hovertemplate="%{z} with label %{y}, predicted %{x}<extra></extra>",
+        hoverinfo="skip",
     )
-    figure = go.Figure(heatmap).update_xaxes(title="Predicted", type="category")
+    # A heatmap's cells cannot be selected, so an unseen marker lies on each.
+    cells = go.Scatter(
+        x=names * len(names),
+        y=[name for name in names for _ in names],
+        text=matrix.loc[classes, classes].to_numpy().ravel().astype(str),
+        customdata=[[cell] for cell in range(len(names) ** 2)],
+        mode="markers+text",
+        textfont={"size": 18},
+        marker={"size": 150 / len(names), "symbol": "square", "opacity": 0},
+        hovertemplate="%{text} with label %{y}, predicted %{x}<extra></extra>",
+    )
+    figure = go.Figure([heatmap, cells]).update_xaxes(
+        title="Predicted", type="category", range=[-0.5, len(names) - 0.5]
+    )
     return finish(
-        figure.update_yaxes(title="True label", type="category", autorange="reversed"), 330
+        figure.update_yaxes(
+            title="True label", type="category", range=[len(names) - 0.5, -0.5], showgrid=False
+        ),
+        330,
     )
 
 
@@ -105,8 +128,8 @@ def tag_ranking(rows: pd.DataFrame, column: str, colours: dict[str, str]) -> go.
             y=own["pos"],
             orientation="h",
             marker_color=colour,
-            customdata=own["n"],
-            hovertemplate="%{y}: %{x:.3g}, from %{customdata} weights<extra></extra>",
+            customdata=own[["number", "n"]].to_numpy().tolist(),
+            hovertemplate="%{y}: %{x:.3g}, from %{customdata[1]} weights<extra></extra>",
             row=1,
             col=panel,
         )
@@ -130,8 +153,8 @@ def probabilities(shares: dict[str, float], colours: dict[str, str]) -> go.Figur
         hoverinfo="skip",
     )
     figure = go.Figure(bars).update_xaxes(range=[0, 1], visible=False)
-    finish(figure.update_yaxes(type="category"), 20 + 36 * len(shares))
-    return figure.update_layout(margin_t=0)
+    finish(figure.update_yaxes(type="category"), 40 + 36 * len(shares))
+    return figure.update_layout(margin_t=18)
 
 
 def strongest_terms(weights: pd.DataFrame, toward: str, colours: tuple[str, str]) -> go.Figure:
@@ -141,7 +164,7 @@ def strongest_terms(weights: pd.DataFrame, toward: str, colours: tuple[str, str]
         x=top["weight"],
         y=list(map(plain, map(term_name, top["word"], top["pos"]))),
         orientation="h",
-        marker_color=[colours[weight < 0] for weight in top["weight"]],
+        marker_color=weight_colours(top, colours),
         error_x={"array": 1.96 * top["stderr"], "width": 0, "color": NEUTRAL},
         hovertemplate="%{y}: %{x:+.2f}<extra></extra>",
     )

@@ -6,8 +6,9 @@ import pandas as pd
 import streamlit as st
 
 from speechlens.dashboard import charts, page
-from speechlens.dashboard.highlight import highlighted
-from speechlens.dashboard.palette import direction_colours
+from speechlens.pipeline.reports.highlight import highlighted
+from speechlens.pipeline.reports.palette import direction_colours
+from speechlens.pipeline.reports.worth import baseline_sentence
 
 
 def show_explanation(
@@ -15,21 +16,25 @@ def show_explanation(
     tags: Sequence[str],
     weights: pd.DataFrame,
     *,
+    name: str,
     toward: str,
     classes: list[str],
     baseline: float,
     scale: str,
     fidelity: Mapping[str, float],
-) -> None:
-    words, bars = st.columns([2, 1], gap="large")
+    wide: bool = True,
+) -> int | None:
+    """Returns the position of a word that was clicked."""
+    words, bars = st.columns([3, 2], gap="large") if wide else (st.container(), st.container())
     with words:
-        st.html(highlighted(text, tags, weights, toward, classes))
+        clicked = page.live(highlighted(text, tags, weights, toward, classes), f"{name}-words")
     with bars:
         figure = charts.strongest_terms(weights, toward, direction_colours(toward, classes))
-        page.chart(figure, "weights", weights)
+        page.chart(figure, f"{name}-weights", weights)
     page.text(
-        f"Weights are in {scale} and add to a baseline of {baseline:+.2f}. On masked versions that "
-        f"it had not seen, this explanation missed the model by a KL divergence of "
-        f"{fidelity['kl']:.3f}; a constant guess missed by {fidelity['constant_kl']:.3f}.",
+        f"{baseline_sentence(baseline, scale, toward)} On masked versions that it had not seen, "
+        f"this explanation missed the model by a KL divergence of {fidelity['kl']:.3f}; a constant "
+        f"guess missed by {fidelity['constant_kl']:.3f}.",
         "sl-key",
     )
+    return clicked if clicked is not None and 0 <= clicked < len(tags) else None

@@ -25,9 +25,13 @@ def put(name: str, positions: int | Sequence[int]) -> None:
     st.query_params[name] = _encode(positions)
 
 
-def go(address: str, **positions: int | Sequence[int]) -> NoReturn:
-    target = st.Page(lambda: None, url_path=address, title=address)
-    st.switch_page(target, query_params={name: _encode(at) for name, at in positions.items()})
+def go(address: str, *, keep: Sequence[str] = (), **positions: int | Sequence[int]) -> NoReturn:
+    """Open another page of the same run. `keep` names the choices that carry over."""
+    kept = {name: st.query_params[name] for name in ("run", *keep) if name in st.query_params}
+    chosen = {name: _encode(at) for name, at in positions.items()}
+    st.switch_page(
+        st.Page(lambda: None, url_path=address, title=address), query_params=kept | chosen
+    )
 
 
 def _bound(name: str, value: Any, to_positions: Callable[[Any], Any]) -> dict[str, Any]:
@@ -49,6 +53,20 @@ def one_of(
     return widget(label, options, **_bound(name, current, options.index), **more)
 
 
+def among(
+    widget: Callable[..., Any],
+    label: str,
+    options: Sequence[Option],
+    whole: Sequence[Option],
+    name: str,
+    **more: Any,
+) -> Option:
+    """One of some `options`, stored by its position in the `whole` that they were drawn from."""
+    wanted = (whole[position] for position in numbers(name, len(whole)))
+    current = next((option for option in wanted if option in options), options[0])
+    return widget(label, options, **_bound(name, current, whole.index), **more)
+
+
 def some_of(
     widget: Callable[..., Any], label: str, options: Sequence[Option], name: str, **more: Any
 ) -> list[Option]:
@@ -58,9 +76,11 @@ def some_of(
     return widget(label, options, **bound, **more)
 
 
-def number(widget: Callable[..., Any], label: str, name: str, *, most: int, default: int) -> int:
+def number(
+    widget: Callable[..., Any], label: str, name: str, *, most: int, default: int, **more: Any
+) -> int:
     current = max(1, next(iter(numbers(name, most + 1)), min(default, most)))
-    return widget(label, 1, most, **_bound(name, current, int))
+    return widget(label, 1, most, **_bound(name, current, int), **more)
 
 
 def switch(widget: Callable[..., Any], label: str, name: str) -> bool:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from speechlens.dashboard.charts import error_bars, finish, plain
-from speechlens.dashboard.palette import ACCENT, NEUTRAL
+from speechlens.dashboard.charts import error_bars, finish, plain, weight_colours
+from speechlens.pipeline.reports.palette import ACCENT, NEUTRAL
 
 
 def tooltip(title: str, definition: str) -> str:
@@ -81,12 +81,11 @@ def distribution(points: pd.DataFrame, title: str, colours: dict[str, str]) -> g
 def contributions(rows: pd.DataFrame, toward: str, colours: tuple[str, str]) -> go.Figure:
     """`rows` are strongest first. A weight within its error is grey."""
     top = rows.head(12)[::-1]
-    is_clear = top["weight"].abs() > 1.96 * top["stderr"]
     bars = go.Bar(
         x=top["weight"],
         y=top["title"].map(plain),
         orientation="h",
-        marker_color=np.where(is_clear, np.where(top["weight"] < 0, *colours[::-1]), NEUTRAL),
+        marker_color=weight_colours(top, colours),
         error_x={"array": 1.96 * top["stderr"], "width": 0, "color": NEUTRAL},
         hovertext=[
             f"{tooltip(row.title, row.definition)}<br>"

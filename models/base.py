@@ -1,6 +1,7 @@
 """What the pipeline asks of a model."""
 
 import json
+import zlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,16 +51,37 @@ class Saved:
 
     def to_bytes(self) -> bytes:
         arrays = {name: np.ascontiguousarray(array) for name, array in self.arrays.items()}
-        return safetensors.numpy.save(arrays, metadata={"values": json.dumps(self.values)})
+        values = json.dumps(self.values)
+        return safetensors.numpy.save(
+            arrays, metadata={"values": values, "crc32": _checksum(arrays, values)}
+        )
 
     @classmethod
     def read(cls, path: Path) -> "Saved":
         try:
             with safe_open(path, framework="numpy") as file:
                 arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-                return cls(arrays, json.loads(file.metadata()["values"]))
-        except (SafetensorError, FileNotFoundError):
-            raise UserError(f"{path} is damaged or missing. Restore it from a backup.") from None
+                stored = file.metadata()
+            if stored["crc32"] == _checksum(arrays, stored["values"]):
+                return cls(arrays, json.loads(stored["values"]))
+        except (SafetensorError, FileNotFoundError, KeyError, TypeError):
+            pass
+        raise UserError(f"{path} is damaged or missing. Restore it from a backup.")
+
+    @classmethod
+    def is_whole(cls, path: Path) -> bool:
+        """A unit of work that is not is simply done again."""
+        try:
+            return bool(cls.read(path))
+        except UserError:
+            return False
+
+
+def _checksum(arrays: dict[str, NDArray[Any]], values: str) -> str:
+    checksum = zlib.crc32(values.encode())
+    for name in sorted(arrays):
+        checksum = zlib.crc32(arrays[name].ravel().data, zlib.crc32(name.encode(), checksum))
+    return str(checksum)
 
 
 class Classifier(Protocol):

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -61,6 +62,16 @@ def _log_length(transcript: Transcript) -> list[float]:
 
 def _words_and_pairs(transcript: Transcript) -> list[str]:
     return [*transcript.words, *map(" ".join, pairwise(transcript.words))] or [""]
+
+
+def covariate_baseline() -> Model:
+    """Its features are no transcript's: the caller supplies each sample's covariates as numbers."""
+
+    def scaling() -> Any:
+        filler = SimpleImputer(strategy="median", keep_empty_features=True)
+        return make_pipeline(filler, StandardScaler())
+
+    return _Regression(lambda _: None, scaling, 1)
 
 
 def baselines(label_shares: Floats) -> dict[str, Model]:

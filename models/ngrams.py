@@ -12,8 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from speechlens.models.base import Ints, Masks, Words
-
-_MIN_PARTICIPANTS = 2
+from speechlens.settings import FEWEST_TO_SHARE
 
 
 class Ngrams:
@@ -26,12 +25,12 @@ class Ngrams:
 
     @classmethod
     def shared_by(cls, texts: Iterable[Words], participants: Ints) -> "Ngrams":
-        """Those that several participants use: one speaker's own words mark no group."""
+        """Those that several participants use: a rare word marks no group, and may name someone."""
         used: defaultdict[int, set[str | tuple[str, str]]] = defaultdict(set)
         for text, participant in zip(texts, participants, strict=True):
             used[participant].update(text, pairwise(text))
         users = Counter(ngram for ngrams in used.values() for ngram in ngrams)
-        shared = [ngram for ngram, count in users.items() if count >= _MIN_PARTICIPANTS]
+        shared = [ngram for ngram, count in users.items() if count >= FEWEST_TO_SHARE]
         words = sorted(ngram for ngram in shared if isinstance(ngram, str))
         index = {word: position for position, word in enumerate(words)}
         keys = [

@@ -3,13 +3,17 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 from speechlens.errors import listed
 from speechlens.pipeline.confounds import confounds
 from speechlens.pipeline.language import is_plainly_not
+from speechlens.pipeline.reading.cohort import survey_cohort
 from speechlens.pipeline.reading.visits import look_like_visits
 from speechlens.records import Cohort, Sample
 from speechlens.settings import LISTENERS
+from speechlens.words import language_code
 
 _FEWEST_PARTICIPANTS = 3
 _SMALL_GROUP = 10
@@ -25,6 +29,33 @@ class Findings:
 
     obstacles: list[str]
     warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Review(Findings):
+    """`problems` are samples that could not be read at all."""
+
+    cohort: Cohort
+    problems: list[str]
+
+    def overview(self) -> Iterator[str]:
+        cohort = self.cohort
+        yield f"Read {len(cohort.samples)} {'synthetic ' * cohort.synthetic}samples."
+        people = Counter({s.participant_id: s.label for s in cohort.labelled}.values())
+        for label in cohort.labels:
+            sizes = [len(s.transcript.words) for s in cohort.samples if s.label == label]
+            lengths = f", {min(sizes)} to {max(sizes)} words" if any(sizes) else ""
+            yield f"  {label}: {people[label]} participants, {len(sizes)} samples{lengths}"
+
+
+def review(source: Path, language: str, **options: Any) -> Review:
+    cohort, problems = survey_cohort(source, **options)
+    if any(sample.transcript.recording for sample in cohort.samples):
+        from speechlens.pipeline.audio.cohort import undecodable
+
+        problems += undecodable(cohort)
+    findings = check_cohort(cohort, language_code(language))
+    return Review(findings.obstacles, findings.warnings, cohort, problems)
 
 
 def check_cohort(cohort: Cohort, language: str = "en") -> Findings:

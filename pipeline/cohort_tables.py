@@ -1,11 +1,13 @@
 """The cohort as a run stores it, and back again."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 
 import pandas as pd
 
 from speechlens.records import Sample, Transcript, Utterance
+from speechlens.settings import FEWEST_TO_SHARE
 
 
 def cohort_tables(samples: Sequence[Sample]) -> dict[str, pd.DataFrame]:
@@ -33,8 +35,25 @@ def cohort_tables(samples: Sequence[Sample]) -> dict[str, pd.DataFrame]:
         "samples": pd.DataFrame(described).astype(
             dict.fromkeys(["label", "speaker", "task", "recording"], str)
         ),
+        "groups": _groups(samples),
         "covariates": pd.DataFrame(covariates, columns=["sample_id", "name", "value"], dtype=str),
     }
+
+
+def _groups(samples: Sequence[Sample]) -> pd.DataFrame:
+    rows = [(s.label, s.participant_id, s.train_only) for s in samples if s.label is not None]
+    people = pd.DataFrame(rows, columns=["label", "participants", "train_only"]).drop_duplicates()
+    return people.groupby("label", as_index=False).agg(
+        {"participants": "size", "train_only": "sum"}
+    )
+
+
+def shared_task(samples: Sequence[Sample]) -> str | None:
+    people = Counter(task for task, _ in {(s.transcript.task, s.participant_id) for s in samples})
+    return (
+        ", ".join(sorted(task for task, n in people.items() if task and n >= FEWEST_TO_SHARE))
+        or None
+    )
 
 
 def words_table(samples: Sequence[Sample], tags: Sequence[list[str]]) -> pd.DataFrame:

@@ -69,17 +69,26 @@ def association(groups: list[list[str]]) -> float:
     distinct = {value for group in groups for value in group}
     if len(groups) < 2 or len(distinct) < 2:
         return 1.0
-    numbers = [[n for value in group if (n := _as_number(value)) is not None] for group in groups]
-    is_numeric = all(numbers) and 2 * sum(map(len, numbers)) > sum(map(len, groups))
-    if is_numeric and len({number for group in numbers for number in group}) > 2:
-        return float(stats.kruskal(*numbers).pvalue)
+    if is_numeric(groups):
+        return float(stats.kruskal(*map(_numbers, groups)).pvalue)
     counts = [Counter(value.casefold() for value in group) for group in groups]
     categories = sorted(set().union(*counts))
     table = [[count[category] for category in categories] for count in counts]
     return float(stats.chi2_contingency(table).pvalue)
 
 
-def _as_number(value: str) -> float | None:
+def _numbers(values: list[str]) -> list[float]:
+    return [number for value in values if (number := as_number(value)) is not None]
+
+
+def is_numeric(groups: list[list[str]]) -> bool:
+    """Two values are categories, even if they are coded 0 and 1."""
+    numbers = list(map(_numbers, groups))
+    mostly = all(numbers) and 2 * sum(map(len, numbers)) > sum(map(len, groups))
+    return mostly and len({number for group in numbers for number in group}) > 2
+
+
+def as_number(value: str) -> float | None:
     try:
         number = float(value.replace(",", "."))
     except ValueError:

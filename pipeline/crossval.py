@@ -1,6 +1,6 @@
 """The one loop that cross-validates every model. Each fold and explanation is a stored unit."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -70,6 +70,30 @@ class Explainer(Protocol):
         """`predictions` are one model's in its explained repeat, with a stored unit for each."""
 
 
+@dataclass(frozen=True)
+class Job:
+    """What is still wanted of one fold's model."""
+
+    fold: Fold
+    predict: bool
+    explain: list[int]
+
+    def divided(self) -> list["Job"]:
+        each = [Job(self.fold, False, [index]) for index in self.explain]
+        return [Job(self.fold, True, [])] * self.predict + each
+
+
+Workers = Callable[
+    ["CrossValidation", Sequence[Job], Explainer | None], Iterator[tuple[Path, bytes]]
+]
+
+
+def here(
+    validation: "CrossValidation", jobs: Sequence[Job], explainer: Explainer | None
+) -> Iterator[tuple[Path, bytes]]:
+    return (unit for job in jobs for unit in validation.units(job, explainer))
+
+
 @dataclass
 class CrossValidation:
     """One model on the labelled samples."""
@@ -81,6 +105,7 @@ class CrossValidation:
     settings: Settings
     folder: RunFolder
     quiet: bool = False
+    last_fit: tuple[tuple[int, int], Classifier] | None = None
 
     @cached_property
     def rows(self) -> Rows[Any]:
@@ -89,40 +114,51 @@ class CrossValidation:
         return labelled_rows(features, self.samples, self.classes)
 
     def fit(self, fold: Fold) -> Classifier:
-        peeks = self.settings.epoch_choice == "held-out"
-        return self.model.fit(
-            self.rows.take(fold.training),
-            seed=derive_seed(self.settings.seed, self.name, fold.repeat, fold.number),
-            watch=self.rows.take(fold.held_out) if peeks else None,
-        )
+        """Only the latest fold's model is kept. Any other is refitted from its seed."""
+        name = fold.repeat, fold.number
+        if self.last_fit is None or self.last_fit[0] != name:
+            self.last_fit, peeks = None, self.settings.epoch_choice == "held-out"
+            self.last_fit = (
+                name,
+                self.model.fit(
+                    self.rows.take(fold.training),
+                    seed=derive_seed(self.settings.seed, self.name, *name),
+                    watch=self.rows.take(fold.held_out) if peeks else None,
+                ),
+            )
+        return self.last_fit[1]
 
-    def run(self, folds: list[Fold], explainer: Explainer | None = None) -> None:
-        """Do the units that are not yet stored. An `explainer` explains held-out samples.
+    def units(self, job: Job, explainer: Explainer | None) -> Iterator[tuple[Path, bytes]]:
+        classifier = self.fit(job.fold)
+        if job.predict:
+            yield self._fold_path(job.fold), self._answers(classifier, job.fold).to_bytes()
+        for index in job.explain:
+            assert explainer
+            path = self.explanation_path(self.samples[index].sample_id)
+            yield path, explainer.explain(classifier, index).to_bytes()
 
-        A fold's model is not kept. If an explanation is missing, it is refitted from its seed.
-        """
-        unexplained = [self._unexplained(fold) if explainer else [] for fold in folds]
-        pending = [
-            (fold, indices)
-            for fold, indices in zip(folds, unexplained, strict=True)
-            if indices or not self._fold_path(fold).exists()
+    def run(
+        self, folds: list[Fold], explainer: Explainer | None = None, workers: Workers = here
+    ) -> None:
+        """Do the units that are not yet stored. An `explainer` explains held-out samples."""
+        jobs = [
+            Job(
+                fold,
+                not Saved.is_whole(self._fold_path(fold)),
+                self._unexplained(fold) if explainer else [],
+            )
+            for fold in folds
         ]
-        if not pending:
+        if not (jobs := [job for job in jobs if job.predict or job.explain]):
             return
-        _ = self.rows  # its progress bar comes first
-        description, unit = ("Explaining", "sample") if explainer else ("Cross-validating", "fold")
-        count = sum(map(len, unexplained)) if explainer else len(pending)
-        with progress_bar(f"{description} {self.name}", 0 if self.quiet else count, unit) as bar:
-            for fold, indices in pending:
-                classifier = self.fit(fold)
-                write_whole(self._fold_path(fold), self._answers(classifier, fold).to_bytes())
-                if not explainer:
-                    bar.update()
-                    continue
-                for index in indices:
-                    path = self.explanation_path(self.samples[index].sample_id)
-                    write_whole(path, explainer.explain(classifier, index).to_bytes())
-                    bar.update()
+        _ = self.rows  # before any worker needs them
+        description = f"{'Explaining' if explainer else 'Cross-validating'} {self.name}"
+        count = sum(job.predict + len(job.explain) for job in jobs)
+        with progress_bar(description, 0 if self.quiet else count, "unit") as bar:
+            for path, content in workers(self, jobs, explainer):
+                write_whole(path, content)
+                bar.update()
+        self.last_fit = None
 
     @property
     def scored_by_row(self) -> bool:
@@ -172,5 +208,5 @@ class CrossValidation:
         return [
             int(index)
             for index in fold.held_out
-            if not self.explanation_path(self.samples[index].sample_id).exists()
+            if not Saved.is_whole(self.explanation_path(self.samples[index].sample_id))
         ]

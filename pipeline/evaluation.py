@@ -21,6 +21,8 @@ from speechlens.settings import COMBINED, LISTENERS
 
 
 def evaluate(run: Run, cohort: Cohort) -> dict[str, pd.DataFrame]:
+    if not run.has("samples"):
+        raise UserError("A shareable copy cannot tell whom it was trained on. Use the whole run.")
     classes, training = run.classes, labelled_samples(run.samples)
     samples = _samples_to_score(run, cohort)
     _refuse_seen(samples, run.samples.dropna(subset="label"))
@@ -29,7 +31,7 @@ def evaluate(run: Run, cohort: Cohort) -> dict[str, pd.DataFrame]:
     for name in run.models[: len(run.settings.models)]:
         predictor = run.single_predictor(name)
         for sample in samples:
-            if reason := predictor.unfit(sample.transcript):
+            if reason := run.likeness.unfit(name, sample.transcript):
                 raise UserError(f"{sample.sample_id}: {reason}")
         features = featurise(predictor.model, samples, f"Reading with {name}")
         answers[name] = predictor.classifier.predict(features)

@@ -77,6 +77,7 @@ class Scored:
             by_class = {
                 "precision": np.where(calls > 0, hits / calls, 0),
                 "recall": hits / members,
+                "specificity": 1 - (calls - hits) / (total[:, None] - members),
                 "f1": 2 * hits / (members + calls),
             }
             areas = [_auc(probabilities[:, c], actual[:, c], counts) for c in present]
@@ -144,7 +145,8 @@ def metrics_table(predictions: pd.DataFrame, classes: list[str], seed: int) -> p
 def _effective_size(scored: Scored, metric: str, label: str) -> int:
     sizes = np.bincount(scored.participants_truth, minlength=len(scored.classes))
     if label:
-        return int(sizes[scored.classes.index(label)])
+        size = sizes[scored.classes.index(label)]
+        return int(sizes.sum() - size if metric == "specificity" else size)
     return int(sizes.sum() if metric == "accuracy" else len(sizes) * sizes[sizes > 0].min())
 
 
@@ -196,13 +198,13 @@ def reliability_table(predictions: pd.DataFrame, classes: list[str]) -> pd.DataF
                 inside = bands == band
                 count, observed = inside.sum() / len(scores), had_label[inside].mean()
                 edges = band / _RELIABILITY_BINS, (band + 1) / _RELIABILITY_BINS
-                summary = count, scores[inside].mean(), observed, *_wilson(observed, count)
+                summary = count, scores[inside].mean(), observed, *wilson(observed, count)
                 rows.append((model, label, *edges, *summary))
     columns = ["model", "label", "from", "to", "participants", "predicted", "observed"]
     return pd.DataFrame(rows, columns=[*columns, "low", "high"])
 
 
-def _wilson(share: float, count: float) -> tuple[float, float]:
+def wilson(share: float, count: float) -> tuple[float, float]:
     # SciPy's takes whole counts only.
     extra = stats.norm.ppf(0.975) ** 2 / count
     reach = np.sqrt(extra * share * (1 - share) + extra**2 / 4)

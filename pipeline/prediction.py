@@ -1,6 +1,6 @@
 """A run's final model applied to new transcripts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal
@@ -13,16 +13,15 @@ from speechlens.models.base import Floats, Saved, WordClassifier
 from speechlens.models.tabular import TabularClassifier, TabularModel
 from speechlens.pipeline.audio.hearing import heard
 from speechlens.pipeline.catalogue import NEED_SENTENCES, build_model
-from speechlens.pipeline.cohort_tables import labelled_samples
 from speechlens.pipeline.explain.contributions import contributions
 from speechlens.pipeline.explain.explanation import explain
 from speechlens.pipeline.explain.masks import TermText
-from speechlens.pipeline.likeness import Likeness, unfit_for
 from speechlens.pipeline.notices import MACHINE_MADE, SYNTHETIC
 from speechlens.pipeline.parsing import tag_transcripts
-from speechlens.records import Transcript
+from speechlens.records import Transcript, Utterance
 from speechlens.seeds import derive_seed
 from speechlens.settings import COMBINED, LISTENERS
+from speechlens.words import split_words
 
 if TYPE_CHECKING:
     from speechlens.pipeline.results import Run
@@ -31,6 +30,7 @@ _WEIGHT_COLUMNS = ["word", "pos", "count", "weight", "stderr"]
 # With two labels, 40% to 60% is inconclusive.
 _CLEAR_LEAD = 0.2
 _TEXTS_AT_ONCE = 1000
+_COPIED = 0.6
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,10 @@ def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
     return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
+def _phrases(words: Sequence[str]) -> set[int]:
+    return set(map(hash, zip(*(words[start:] for start in range(5)), strict=False)))
+
+
 def _decided(
     model: str,
     probabilities: Floats,
@@ -103,6 +107,10 @@ class Combination:
     """The mean of a run's models. It refuses whatever one of them does."""
 
     members: list["Predictor"]
+
+    def warm_up(self) -> None:
+        for member in self.members:
+            member.warm_up()
 
     def probabilities(self, transcripts: Iterable[Transcript]) -> Floats:
         listed = list(transcripts)
@@ -130,16 +138,27 @@ class Predictor:
         self._manifest = run.manifest
         self.model = build_model(name, run.settings, run.manifest.pretrained[name])
         self.classifier = self.model.load(Saved.read(run.folder.model_path(name)))
-        samples = labelled_samples(run.samples)
-        self._seen = set(run.samples.dropna(subset="label")["identity"])
         self._listens = name in LISTENERS
-        if not self._listens:
-            self._seen |= {sample.transcript.identity for sample in samples}
-        self._by_machine = all(sample.transcript.machine_made for sample in samples)
-        self._likeness = Likeness(samples, run.settings.language)
+        self._likeness = run.likeness
+        trained = run.samples.dropna(subset="label") if run.has("samples") else None
+        self._seen = set() if trained is None else set(trained["identity"])
+        texts = [] if trained is None or self._listens else trained["text"]
+        self._seen_phrases = [_phrases(split_words(text)) for text in texts]
 
-    def unfit(self, transcript: Transcript) -> str | None:
-        return unfit_for(self.name, transcript, self._by_machine)
+    def warm_up(self) -> None:
+        """Do the loading that the first sample would otherwise wait for."""
+        greeting = Transcript((Utterance("Hello there."),))
+        list(tag_transcripts([greeting], self._manifest.settings.tagger))
+        self._likeness.familiarity(greeting)
+        if not self._listens:
+            self.probabilities([greeting])
+
+    def _has_seen(self, transcript: Transcript) -> bool:
+        """A copy with a few words changed counts too."""
+        phrases = _phrases(transcript.words)
+        return transcript.identity in self._seen or any(
+            len(phrases & seen) > _COPIED * len(phrases) for seen in self._seen_phrases
+        )
 
     def probabilities(self, transcripts: Iterable[Transcript]) -> Floats:
         transcripts = list(transcripts)
@@ -157,14 +176,14 @@ class Predictor:
             transcript = self._ready(transcript)
         except UserError as error:
             return Prediction("refused", [str(error), *warnings], transcript=transcript)
-        if transcript.identity in self._seen:
+        if self._has_seen(transcript):
             warnings.append("The model was trained on this sample, so it is overconfident.")
         warnings += [MACHINE_MADE] * transcript.machine_made
         probabilities = self.probabilities([transcript])[0]
         return _decided(self.name, probabilities, self._manifest.classes, transcript, warnings)
 
     def _ready(self, transcript: Transcript) -> Transcript:
-        if reason := self.unfit(transcript):
+        if reason := self._likeness.unfit(self.name, transcript):
             raise UserError(reason)
         if self._listens or not transcript.words:
             transcript = heard(transcript)

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,10 +12,11 @@ from pyarrow import ArrowException
 from speechlens.errors import UserError
 from speechlens.records import Cohort, Hearing, Transcript
 from speechlens.settings import COMBINED
-from speechlens.store import RunFolder
+from speechlens.store import Manifest, RunFolder
 
 if TYPE_CHECKING:
     from speechlens.models.base import Floats
+    from speechlens.pipeline.likeness import Likeness
     from speechlens.pipeline.prediction import Combination, Prediction, Predictor
 
 
@@ -31,6 +33,7 @@ class Run:
         self._tables: dict[str, pd.DataFrame] = {}
         self._predictors: dict[str, Predictor] = {}
         self._loading = threading.Lock()
+        self._whole = self
 
     def __repr__(self) -> str:
         return f"Run({str(self.folder.path)!r})"
@@ -41,11 +44,25 @@ class Run:
         if name not in self._tables:
             path = self.folder.table_path(name)
             try:
-                self._tables[name] = pd.read_parquet(path)
-            except (ArrowException, OSError):
+                self._tables[name] = pd.read_parquet(path, page_checksum_verification=True)
+            except (ArrowException, OSError, ValueError):
                 raise UserError(f"{path} is damaged or missing. Restore a backup.") from None
         # Copy-on-write makes this free, and keeps a caller's edits out of the run.
         return self._tables[name].copy(deep=False)
+
+    def has(self, table: str) -> bool:
+        return table in self.manifest.tables
+
+    def narrowed(self, manifest: Manifest, tables: dict[str, pd.DataFrame]) -> "Run":
+        """A view with only these tables. It predicts with this run's loaded models, if at all."""
+        view = Run(self.folder.path)
+        view.manifest, view.settings, view._tables, view._whole = (
+            manifest,
+            manifest.settings,
+            tables,
+            self,
+        )
+        return view
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -77,17 +94,33 @@ class Run:
     def single_predictor(self, name: str) -> "Predictor":
         from speechlens.pipeline.prediction import Predictor
 
-        with self._loading:
-            if name not in self._predictors:
-                self._predictors[name] = Predictor(self, name)
-        return self._predictors[name]
+        self._need_models()
+        whole = self._whole
+        with whole._loading:
+            if name not in whole._predictors:
+                whole._predictors[name] = Predictor(whole, name)
+        return whole._predictors[name]
+
+    def _need_models(self) -> None:
+        if not self.manifest.has_models:
+            raise UserError(
+                "This is a shareable copy, with no model. Ask for one made with --model-only."
+            )
+
+    @cached_property
+    def likeness(self) -> "Likeness":
+        from speechlens.pipeline.likeness import Likeness
+
+        self._need_models()
+        path = self.folder.likeness_path
+        try:
+            return Likeness.model_validate_json(path.read_bytes())
+        except (ValueError, OSError):
+            raise UserError(f"{path} is damaged or missing. Restore a backup.") from None
 
     def model_for(self, transcript: Transcript) -> str:
         """The run's first model that can take this kind of sample."""
-        from speechlens.pipeline.likeness import unfit_for
-
-        by_machine = bool(self.samples["machine_made"].all())
-        fit = (name for name in self.settings.models if not unfit_for(name, transcript, by_machine))
+        fit = (name for name in self.settings.models if not self.likeness.unfit(name, transcript))
         return next(fit, self.models[0])
 
     def predict_proba(self, texts: Iterable[str], model: str | None = None) -> "Floats":

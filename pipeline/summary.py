@@ -1,12 +1,25 @@
 """Results in words and small tables, for the terminal, the dashboard and the study report."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from speechlens.pipeline.notices import OPTIMISTIC, SYNTHETIC
 from speechlens.store import Manifest
+from speechlens.words import term_name
+
+if TYPE_CHECKING:
+    from speechlens.pipeline.results import Run
+
+TABLE_ONE_KEY = (
+    "Mean (SD) or count (share), by each participant's first sample. Tests are Kruskal-Wallis and "
+    "chi-squared; a small p means that a model could learn this in place of a marker."
+)
+SUBGROUPS_KEY = (
+    "A model that only learnt a covariate does no better within its subgroups than guessing "
+    "their commonest label."
+)
 
 HEADLINE_METRICS = {
     "balanced_accuracy": "Balanced accuracy",
@@ -14,7 +27,12 @@ HEADLINE_METRICS = {
     "auc": "AUC",
     "brier": "Brier score",
 }
-CLASS_METRICS = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
+CLASS_METRICS = {
+    "precision": "Precision",
+    "recall": "Recall",
+    "specificity": "Specificity",
+    "f1": "F1",
+}
 BASELINE_TITLES = {
     "acoustic-svm": "acoustic SVM",
     "acoustic-forest": "acoustic forest",
@@ -22,6 +40,7 @@ BASELINE_TITLES = {
     "majority": "commonest label",
     "length": "length only",
     "tfidf": "TF-IDF",
+    "covariates": "covariates only",
 }
 _TAG_NAMES = {
     "ADJ": "adjectives", "ADP": "prepositions", "ADV": "adverbs", "AUX": "auxiliaries",
@@ -44,7 +63,7 @@ def with_titles(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(title=[title + ", by vowel" * (unit == "vowel") for title, unit in titles])
 
 
-def _with_interval(row: Any) -> str:
+def with_interval(row: Any) -> str:
     return (
         "undefined" if pd.isna(row.value) else f"{row.value:.2f} ({row.low:.2f} to {row.high:.2f})"
     )
@@ -59,7 +78,7 @@ def _grid(rows: pd.DataFrame, down: str, across: str) -> pd.DataFrame:
 
 def _interval_table(metrics: pd.DataFrame, names: dict[str, str], by: str) -> pd.DataFrame:
     rows = metrics[metrics["metric"].isin(names)]
-    rows = rows.assign(cell=list(map(_with_interval, rows.itertuples())))
+    rows = rows.assign(cell=list(map(with_interval, rows.itertuples())))
     return _grid(rows, by, "metric")[list(names)].rename(columns=names)
 
 
@@ -100,7 +119,7 @@ def comparison_sentences(mcnemar: pd.DataFrame, models: Sequence[str]) -> Iterat
 def f1_table(metrics: pd.DataFrame, fisher: pd.DataFrame) -> pd.DataFrame:
     rows = with_titles(metrics[metrics["metric"] == "f1"])
     rows = rows.merge(fisher.loc[fisher["repeat"] == 1, ["model", "class", "p"]])
-    rows["cell"] = [f"{_with_interval(row)}, {p_text(row.p)}" for row in rows.itertuples()]
+    rows["cell"] = [f"{with_interval(row)}, {p_text(row.p)}" for row in rows.itertuples()]
     return _grid(rows, "title", "class")
 
 
@@ -127,12 +146,11 @@ def caveats(manifest: Manifest) -> list[str]:
     return [SYNTHETIC] * manifest.synthetic + [OPTIMISTIC] * bool(manifest.optimistic_models)
 
 
-def design_sentence(manifest: Manifest, samples: pd.DataFrame) -> str:
-    people = samples.dropna(subset="label").drop_duplicates("participant_id")
-    sizes = people.loc[~people["train_only"], "label"].value_counts()
+def design_sentence(run: "Run") -> str:
+    manifest, settings, people = run.manifest, run.settings, run.groups.set_index("label")
+    sizes = people["participants"] - people["train_only"]
     groups = ", ".join(f"{sizes[label]} {label}" for label in manifest.classes)
     extra = f", with {n} more for training only" if (n := people["train_only"].sum()) else ""
-    settings = manifest.settings
     return (
         f"{sizes.sum()} participants ({groups}){extra}; {manifest.n_folds} folds \u00d7 "
         f"{settings.repeats} repeat{'s' * (settings.repeats > 1)}, {settings.protocol} protocol."
@@ -153,3 +171,69 @@ def fidelity_table(fidelity: pd.DataFrame, model: str) -> pd.DataFrame:
 
 def tag_title(tag: str) -> str:
     return f"{_TAG_NAMES[tag]} ({tag})" if tag in _TAG_NAMES else tag
+
+
+def marker_title(word: str, tag: str) -> str:
+    return term_name(word, tag) if word else tag_title(tag)
+
+
+def _small(value: float) -> str:
+    return "" if pd.isna(value) else "< 0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def table_one_grid(table: pd.DataFrame, classes: list[str]) -> pd.DataFrame:
+    if table.empty:
+        return pd.DataFrame()
+    rows = table.assign(
+        name=table["covariate"].where(
+            table["level"] == "", table["covariate"] + ": " + table["level"]
+        ),
+        cell=[
+            ""
+            if pd.isna(r.share) and not r.n
+            else f"{r.n} ({r.share:.0%})"
+            if r.level
+            else f"{r.mean:.1f} ({r.sd:.1f})"
+            for r in table.itertuples()
+        ],
+    )
+    p_values = rows.drop_duplicates("covariate").set_index("name")["p"].map(_small)
+    return pd.concat([_grid(rows, "name", "label")[classes], p_values], axis=1)
+
+
+def subgroups_grid(table: pd.DataFrame) -> pd.DataFrame:
+    scores = table.rename(columns={"accuracy": "value"})
+    return pd.DataFrame(
+        {
+            "Subgroup": table["covariate"] + ": " + table["level"],
+            "Model": table["model"],
+            "Participants": table["participants"],
+            "Accuracy": list(map(with_interval, scores.itertuples())),
+            "Guessing": table["guess"].map("{:.2f}".format),
+        }
+    )
+
+
+def markers_grid(rows: pd.DataFrame, classes: list[str]) -> pd.DataFrame:
+    def signed(value: float) -> str:
+        return "" if pd.isna(value) else f"{value:+.2f}"
+
+    columns = {
+        "Marker": list(map(marker_title, rows["word"], rows["pos"])),
+        "Reading": rows["verdict"],
+        "Speakers": rows["participants"],
+        **{f"Per 100: {label}": rows[f"rate_{label}"].map("{:.2f}".format) for label in classes},
+        "For": rows["label"],
+        "Effect (g)": rows["effect"].map(signed),
+        "q": rows["q"].map(_small),
+    }
+    if rows["weight"].notna().any():
+        columns["Weight"] = [
+            signed(r.weight) + f" ({signed(r.low)} to {signed(r.high)})" * pd.notna(r.low)
+            for r in rows.itertuples()
+        ]
+        columns["Same sign in folds"] = [
+            f"{r.steadiness * r.folds:.0f} of {r.folds:.0f}" * pd.notna(r.folds)
+            for r in rows.itertuples()
+        ]
+    return pd.DataFrame(columns)

@@ -4,7 +4,8 @@ import pandas as pd
 import streamlit as st
 
 from speechlens.dashboard import links, measure_charts, page
-from speechlens.dashboard.palette import group_colours, label_colours
+from speechlens.dashboard.visit import Visit
+from speechlens.pipeline.reports.palette import group_colours, label_colours
 from speechlens.pipeline.results import Run
 
 _STRONGEST = 20
@@ -17,26 +18,35 @@ _MEANING = {
 }
 
 
-def show(run: Run) -> None:
+def show(visit: Visit) -> None:
+    run = visit.run
     page.begin(
         run,
         "Measures",
         "Familiar measures of each sample. Groups differ on a measure where their boxes lie apart.",
     )
     definitions = run.definitions
-    if "importance" in run.manifest.tables:
+    if run.has("importance"):
         _show_importance(run, definitions)
-    page.section("A measure by label", "Click a point to open its transcript.")
+    page.section(
+        "A measure by label",
+        "Click a point to open its transcript."
+        if run.has("measures")
+        else "Each group's mean and SD.",
+    )
     titles = dict(
         zip(definitions["name"], definitions["title"] + " · " + definitions["group"], strict=True)
     )
     name = links.one_of(st.selectbox, "Measure", list(titles), "measure", format_func=titles.get)
     measure = definitions.set_index("name").loc[name]
     page.text(measure["definition"], "sl-key")
+    if not run.has("measures"):
+        page.table(page.where(run.norms, name=name).drop(columns="name"), "norms", index=False)
+        return
     samples = run.samples.reset_index(names="number")[["number", "sample_id", "label"]]
     points = samples.merge(run.measures[["sample_id", name]]).rename(columns={name: "value"})
     figure = measure_charts.distribution(points, measure["title"], label_colours(run.classes))
-    if clicked := page.pick(figure, f"distribution-{name}", points.drop(columns="number")):
+    if clicked := page.pick(figure, "distribution", points.drop(columns="number")):
         links.go("transcripts", sample=clicked[0])
     if missing := points["value"].isna().sum():
         page.text(f"It is undefined for {missing} samples, which are not drawn.", "sl-key")
@@ -49,8 +59,8 @@ def _show_importance(run: Run, definitions: pd.DataFrame) -> None:
         "nothing shuffled. Measures that say the same thing cover for each other, so see whole "
         "groups too. Click a measure to see its values below.",
     )
-    model = page.choose_model(run.importance["model"])
-    view = links.one_of(st.radio, "Show", _VIEWS, "show", horizontal=True)
+    model = page.choose_model(run, run.importance["model"].unique().tolist())
+    view = links.one_of(st.segmented_control, "Show", _VIEWS, "show", required=True)
     rows = page.where(run.importance, model=model, kind="group" if view == _VIEWS[2] else "measure")
     colours = group_colours(rows["group"])
     if view == _VIEWS[0]:

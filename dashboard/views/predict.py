@@ -1,101 +1,113 @@
-"""A new transcript's prediction and explanation. Its words stay in this browser session."""
+"""A new sample's prediction and explanation. Its words stay in this browser session."""
 
-import pandas as pd
+from typing import TYPE_CHECKING
+
 import streamlit as st
 
-from speechlens.dashboard import charts, measure_charts, page
-from speechlens.dashboard.explanation import show_explanation
-from speechlens.dashboard.palette import direction_colours, label_colours
-from speechlens.pipeline.notices import RESEARCH_ONLY, SYNTHETIC
-from speechlens.pipeline.reading.conversation import Conversation
-from speechlens.pipeline.reading.speakers import ChoiceNeeded
-from speechlens.pipeline.reading.transcript import TRANSCRIPT_SUFFIXES, parse_bytes, parse_text
+from speechlens.dashboard import answer, intake, links, page
+from speechlens.dashboard.recording import show_recording
+from speechlens.dashboard.visit import Visit
+from speechlens.pipeline.profile import profile, similar_samples
+from speechlens.pipeline.reports import figures
+from speechlens.pipeline.reports.pages import prediction_report
+from speechlens.pipeline.reports.palette import label_colours
 from speechlens.pipeline.results import Run
-from speechlens.records import Transcript
+
+if TYPE_CHECKING:
+    from speechlens.pipeline.prediction import Prediction
 
 
-def show(run: Run) -> None:
+def show(visit: Visit) -> None:
+    run = visit.run
     page.begin(
         run,
         "Predict",
-        "Give a transcript of the same task as the cohort's, with its fillers and repeats. "
-        f"It is analysed on this computer and not stored. {RESEARCH_ONLY}",
+        "Give a sample of the same task as the cohort's, with its fillers and repeats. It is not "
+        "stored, and the answer is a research result, not a diagnosis.",
     )
-    model = page.choose_model(pd.Series(run.settings.models))
-    conversation = _ask_for_conversation()
-    transcript = conversation and _choose_speech(conversation)
-    # Loading starts while the user is still pasting.
-    with st.spinner("Loading the model..."):
-        run.predictor(model)
-    if transcript:
-        _show_prediction(run, model, transcript)
-
-
-def _ask_for_conversation() -> Conversation | None:
-    if st.radio("Transcript", ["Paste", "Upload"], horizontal=True) == "Upload":
-        upload = st.file_uploader("A transcript's file", type=sorted(TRANSCRIPT_SUFFIXES))
-        return parse_bytes(upload.getvalue(), upload.name) if upload else None
-    with st.form("paste", border=False):
-        text = st.text_area("Paste a transcript", height=160)
-        st.form_submit_button("Predict and explain", type="primary")
-    return parse_text(text) if text else None
-
-
-def _choose_speech(conversation: Conversation) -> Transcript | None:
-    """A selector appears for each thing that the text leaves open."""
-    choices: dict[str, str] = {}
-    while True:
-        try:
-            return conversation.transcript(**choices)
-        except ChoiceNeeded as question:
-            answer = st.selectbox(f"Which {question.option}?", question.choices, index=None)
-            if answer is None:
-                return None
-            if choices.get(question.option) == answer:
-                raise
-            choices[question.option] = answer
-
-
-def _show_prediction(run: Run, model: str, transcript: Transcript) -> None:
-    predictor = run.predictor(model)
-    prediction = predictor.predict(transcript)
-    for warning in prediction.warnings:
-        if warning != SYNTHETIC:  # already at the top of the page
-            page.note(warning, "problem" if prediction.status == "refused" else "caution")
-    with st.expander(f"The {len(transcript.words)} words as read"):
-        page.text(" ".join(transcript.words))
+    model = answer.choose_model(run)
+    given = intake.ask_for_sample(visit, "sample")
+    if given is None:
+        answer.load_model(visit, model)
+        return
+    transcript = intake.edited(given, "sample")
+    key = intake.sample_key(transcript)
+    if st.session_state.get("dropped", ("",))[0] != key:
+        st.session_state["dropped"] = key, []
+    dropped = st.session_state["dropped"][1]
+    changed = transcript.without(dropped) if dropped else transcript
+    prediction = original = answer.predicted(visit, model, given, "given")
+    if changed is not given:
+        prediction = answer.predicted(visit, model, changed, "changed")
+    left, right = st.columns(2, gap="large")
+    with left:
+        answer.show_verdict(run, prediction, "sample")
+        _show_change(original, prediction, dropped)
     if prediction.predicted is None:
         return
-    page.text(prediction.verdict, "sl-verdict")
-    page.chart(
-        charts.probabilities(prediction.probabilities, label_colours(run.classes)),
-        "probabilities",
-        pd.DataFrame([prediction.probabilities]),
-    )
-    key = (run.manifest.model_dump_json(), model, transcript)
-    if st.session_state.get("explained", (None,))[0] != key:
-        with st.spinner("Finding the words that moved it..."):
-            st.session_state["explained"] = key, predictor.explained(prediction)
-    explained = st.session_state["explained"][1]
-    if len(explained.measures):
-        colours = direction_colours(prediction.predicted, run.classes)
-        rows = explained.measures.merge(
-            run.definitions[["name", "definition"]], left_on="measure", right_on="name"
+    with right:
+        answer.show_worth(run, prediction)
+    _show_details(visit, prediction, dropped)
+
+
+def _show_change(original: "Prediction", prediction: "Prediction", dropped: list[str]) -> None:
+    label = original.predicted
+    if prediction is not original and label and prediction.predicted:
+        without = f"Without {', '.join(dropped)}" if dropped else "After your edit"
+        before, after = original.probabilities[label], prediction.probabilities[label]
+        page.note(f"{without}, {label} went from {before:.0%} to {after:.0%}.")
+    if dropped:
+        st.button("Put the words back", on_click=dropped.clear)
+
+
+def _show_details(visit: Visit, prediction: "Prediction", dropped: list[str]) -> None:
+    run, transcript = visit.run, prediction.transcript
+    assert transcript
+    reasons, report = st.container(), st.container()
+    measured = profile(run, prediction)
+    if len(measured):
+        page.section("Against each group's range", figures.PROFILE_KEY)
+        page.figure(
+            figures.profile({"this sample": measured}, label_colours(run.classes)),
+            "profile",
+            measured,
         )
-        page.chart(
-            measure_charts.contributions(rows, prediction.predicted, colours),
-            "measures",
-            explained.measures,
+    if transcript.recording and transcript.recording.hearing:
+        show_recording(transcript.recording.hearing)
+    if run.has("words"):
+        _show_similar(run, prediction)
+    with reasons:
+        lead = "Click a word to see the answer without it." * (
+            prediction.model in {"transformer", "bert"}
         )
-    if not len(explained.weights):
+        page.section(
+            "What moved the prediction", f"Longer bars and darker words moved it more. {lead}"
+        )
+        prediction = answer.explained(visit, prediction, "sample")
+        if (clicked := answer.show_reasons(run, prediction, "sample", wide=True)) is not None:
+            dropped.append(transcript.words[clicked])
+            st.rerun()
+    with report:
+        name = f"Edited: without {', '.join(dropped)}" if dropped else "A new sample"
+        page.download(
+            "Download the report",
+            "report.html",
+            prediction_report(run, [(name, prediction, measured)]),
+        )
+
+
+def _show_similar(run: Run, prediction: "Prediction") -> None:
+    assert prediction.transcript
+    nearest = similar_samples(run, prediction.transcript).reset_index(name="Likeness")
+    rows = nearest.merge(run.samples.reset_index(names="number"))
+    if rows.empty:
         return
-    show_explanation(
-        transcript.text,
-        explained.tags,
-        explained.weights,
-        toward=prediction.predicted,
-        classes=run.classes,
-        baseline=explained.baseline,
-        scale=explained.scale,
-        fidelity=explained.fidelity,
+    page.section(
+        "The most similar samples", "By the words that they use. They are left out of the report."
     )
+    shown = rows.assign(Opening=rows["text"].str[:140] + "\u2026")
+    shown = shown.rename(columns={"sample_id": "Sample", "label": "Label"})
+    columns = ["Sample", "Label", "Likeness", "Opening"]
+    clicked = page.table(shown[columns], "similar", index=False, picks=rows["number"].tolist())
+    if clicked is not None:
+        links.go("transcripts", sample=clicked)

@@ -2,45 +2,87 @@
 
 import streamlit as st
 
-from speechlens.dashboard import charts, page
-from speechlens.dashboard.map_chart import word_map
-from speechlens.dashboard.palette import label_colours
-from speechlens.pipeline.results import Run
+from speechlens.dashboard import charts, filters, links, page
+from speechlens.dashboard.map_chart import word_map, word_space
+from speechlens.dashboard.visit import Visit
+from speechlens.pipeline.reports.palette import label_colours
 from speechlens.pipeline.summary import tag_title
+from speechlens.words import split_words
+
+_MOST_POINTS = 3000
 
 
-def show(run: Run) -> None:
+def show(visit: Visit) -> None:
+    run = visit.run
     page.begin(
         run,
         "Word map",
-        "The words that most support each participant's own label. Larger words weigh more, "
-        "words used alike lie close together, and a dot is a word with no room to be written.",
+        "The words that most support each participant's own label: larger ones weigh more, and "
+        "words used alike lie close. Click or lasso words to see them in context.",
     )
-    model = page.choose_model(run.word_map["model"])
-    points = page.where(run.word_map, model=model).query("weight > 0").dropna(axis=1, how="all")
+    model = page.choose_model(run, run.settings.lime_models)
+    samples = filters.filtered_samples(run, model)
+    points = page.where(run.word_map, model=model)
+    points = points[points["weight"] > 0].dropna(axis=1, how="all")
     if points.empty:
         page.note("No word supports its speaker's label in this run.")
         return
     ranked_tags = points.groupby("pos")["weight"].sum().sort_values(ascending=False).index
-    left, middle, right = st.columns([2, 1, 1])
-    tags = left.multiselect(
-        "Parts of speech", ranked_tags, format_func=tag_title, placeholder="All"
-    )
-    top = middle.slider("Top words from each sample", 1, 20, 5)
-    projections = ["SVD", "UMAP"] if "umap1" in points else ["SVD"]
-    projection = right.radio("Projection", projections, horizontal=True)
-    left, middle, right = st.columns([2, 1, 1], vertical_alignment="bottom")
-    by_tag = left.toggle("A panel for each part of speech")
-    axes = {"umap1": "UMAP 1", "umap2": "UMAP 2"}
-    if projection == "SVD":
-        numbers = [int(name[3:]) for name in points if name.startswith("svd")]
-        across = middle.selectbox("Component across", numbers)
-        up = right.selectbox("Component up", [number for number in numbers if number != across])
-        axes = {f"svd{number}": f"Component {number}" for number in (across, up)}
+    components = [int(name[3:]) for name in points if name.startswith("svd")]
+    projections = ["SVD", *["UMAP"] * ("umap1" in points), *["3-D"] * (len(components) > 2)]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        tags = links.some_of(
+            st.multiselect,
+            "Parts of speech",
+            ranked_tags,
+            "tag",
+            format_func=tag_title,
+            placeholder="All",
+            width=210,
+        )
+        searched = st.text_input("Search for a word", width=210)
+        top = links.number(
+            st.number_input, "Words from each sample", "top", most=20, default=5, width=170
+        )
+        projection = links.one_of(
+            st.segmented_control, "Projection", projections, "view", required=True
+        )
+    chart = st.container()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        axes = {"umap1": "UMAP 1", "umap2": "UMAP 2"}
+        if projection == "SVD" and len(components) > 1:
+            across = links.one_of(st.selectbox, "Component across", components, "x", width=170)
+            others = [number for number in components if number != across]
+            up = links.among(st.selectbox, "Component up", others, components, "y", width=170)
+            axes = {f"svd{number}": f"Component {number}" for number in (across, up)}
+        by_tag = projection != "3-D" and links.switch(
+            st.toggle, "A panel for each part of speech", "panels"
+        )
+        with_scree = links.switch(st.toggle, "Show how much each component holds", "scree")
 
-    chosen = tags or (ranked_tags[:8] if by_tag else ranked_tags)
-    points = points[points["pos"].isin(chosen)].sort_values("weight", ascending=False)
+    is_kept = points["pos"].isin(tags or ranked_tags[: 8 if by_tag else None])
+    is_kept &= points["word"].isin(split_words(searched)) if searched else True
+    points = points[is_kept & points["sample_id"].isin(samples["sample_id"])].sort_values(
+        "weight", ascending=False
+    )
     points = points.groupby(["sample_id", "pos"] if by_tag else "sample_id").head(top)
-    page.chart(word_map(points, axes, label_colours(run.classes), by_tag), "word-map", points)
-    with st.expander("How much each component holds"):
+    with chart:
+        if points.empty:
+            page.note("No word matches.")
+            return
+        if len(points) > _MOST_POINTS:
+            page.text(
+                f"The heaviest {_MOST_POINTS:,} of {len(points):,} points are drawn.", "sl-key"
+            )
+        points = points[:_MOST_POINTS].merge(
+            run.markers[["word", "pos", "marker"]].drop_duplicates()
+        )
+        colours = label_colours(run.classes)
+        shown = ["svd1", "svd2", "svd3"] if projection == "3-D" else list(axes)
+        numbers = points[["sample_id", "label", "word", "pos", "weight", *shown]].round(4)
+        if projection == "3-D":
+            page.chart(word_space(points, colours), "word-space", numbers)
+        elif clicked := page.pick(word_map(points, axes, colours, by_tag), "word-map", numbers):
+            links.go("context", keep=filters.NAMES, marker=clicked[:200])
+    if with_scree:
         page.chart(charts.scree(page.where(run.scree, model=model).head(20)), "scree", run.scree)

@@ -8,6 +8,7 @@ from pathlib import Path
 from joblib import Parallel, cpu_count, delayed
 
 from speechlens.errors import UserError
+from speechlens.models.base import Saved
 from speechlens.pipeline.audio.hearing import analyse, read_hearing, to_bytes, with_hearing
 from speechlens.progress import progress_bar
 from speechlens.records import Cohort, Recording, Sample
@@ -52,7 +53,9 @@ def hear_cohort(cohort: Cohort, folder: RunFolder | None = None) -> Cohort:
     if folder is None:
         with tempfile.TemporaryDirectory() as scratch:
             return hear_cohort(cohort, RunFolder(scratch))
-    todo = [(s, r) for s, r in _recordings(cohort) if not folder.recording_path(r.key).exists()]
+    todo = [
+        (s, r) for s, r in _recordings(cohort) if not Saved.is_whole(folder.recording_path(r.key))
+    ]
     size = sum(r.source.stat().st_size for _, r in todo if isinstance(r.source, Path))
     processes = max(1, min(size // _BYTES_A_PROCESS, cpu_count(), _MOST_PROCESSES))
     results = Parallel(processes, return_as="generator")(delayed(analyse)(r) for _, r in todo)

@@ -67,7 +67,8 @@ def _align(sound: Sound, recording: Recording) -> Alignment:
             return _alignment(found, [is_own for _, is_own in script])
     raise UserError(
         "The transcript does not match the recording: its words cannot be found there. Check that "
-        "the two belong together, and that the recording is whole and not mostly noise."
+        "the two belong together, and that the recording is whole and not mostly noise. "
+        "For very unclear speech, give a TextGrid with its phones."
     )
 
 

@@ -10,7 +10,7 @@ from speechlens.pipeline.audio.sound import RATE
 from speechlens.pipeline.synthetic import picnic_cohort
 
 # Each group's usual words a minute and pitch range. Speakers vary, so the groups overlap.
-_MANNERS = {"positive": (135, 0.7), "negative": (165, 1.1)}
+_MANNERS = {"positive": (125, 0.7), "negative": (170, 1.1)}
 
 
 def speak(
@@ -32,7 +32,7 @@ def spoken_cohort(folder: Path, *, seed: int, per_group: int = 12) -> pd.DataFra
     paths = [folder / f"{name}.wav" for name in table["sample_id"]]
     folder.mkdir(parents=True, exist_ok=True)
     for row, path in zip(table.itertuples(), paths, strict=True):
-        pace, pitch_range = np.array(_MANNERS[row.label]) * rng.lognormal(0, [0.1, 0.25])
+        pace, pitch_range = np.array(_MANNERS[row.label]) * rng.lognormal(0, [0.08, 0.25])
         pitch = rng.uniform(1.3, 1.8) if row.sex == "female" else rng.uniform(0.9, 1.2)
         speak(row.text, path, pace=pace, pitch=pitch, pitch_range=min(pitch_range, 2))
     return table.assign(

@@ -26,10 +26,21 @@ def submodular_pick(weights: Floats, budget: int) -> list[tuple[int, float]]:
     return picks
 
 
-def picks_table(own_weights: pd.DataFrame, explanations: pd.DataFrame, budget: int) -> pd.DataFrame:
-    """Picks for each label, among samples where truth, classifier and surrogate agree."""
+def picks_table(
+    own_weights: pd.DataFrame,
+    explanations: pd.DataFrame,
+    budget: int,
+    *,
+    among_errors: bool = False,
+) -> pd.DataFrame:
+    """Each label's picks: where truth, classifier and surrogate agree, or among errors."""
     agree = explanations[["predicted", "surrogate"]].eq(explanations["label"], axis=0).all(axis=1)
-    top = own_weights[own_weights["rank"] <= _TERMS_A_SAMPLE]
+    if among_errors:
+        agree = explanations["predicted"] != explanations["label"]
+    top = own_weights.loc[
+        own_weights["rank"] <= _TERMS_A_SAMPLE,
+        ["model", "label", "sample_id", "word", "pos", "weight"],
+    ]
     candidates = top.merge(explanations.loc[agree, ["model", "sample_id"]])
     rows = []
     for (model, label), group in candidates.groupby(["model", "label"]):

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from speechlens.errors import listed
@@ -26,6 +27,7 @@ class ReadOptions:
     participant_from: Literal["name", "prefix", "folder"] | None = None
     label_from: Literal["folder", "chat"] | None = None
     needs_labels: bool = True
+    within: Path | None = None  # an uploaded table may name no file outside its upload
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """A cohort given as a table: a row for each sample."""
 
+import os
 import re
 from collections import Counter
 from dataclasses import replace
@@ -180,7 +181,15 @@ def _transcript(
         name, audio = "", name
 
     def path(cell: str) -> Path:
-        return folder / cell.replace("\\", "/")
+        named = folder / cell.replace("\\", "/")
+        if options.within is None:
+            return named
+        # Files uploaded one by one lose their folders.
+        if not Path(os.path.normpath(named)).is_relative_to(options.within) or not named.exists():
+            named = folder / named.name
+        if not named.is_file():
+            raise UserError(f"Its file {named.name} is not among those uploaded.")
+        return named
 
     if not audio:
         if text:

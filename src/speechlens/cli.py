@@ -4,6 +4,7 @@ import argparse
 import io
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from speechlens.errors import UserError
@@ -50,6 +51,7 @@ def _add_study_options(command: argparse.ArgumentParser) -> None:
     add("--lime-samples", type=int, metavar="N", help="masked texts for each explanation")
     add("--labels", metavar="A,B", help="compare only these labels")
     add("--positive", metavar="LABEL", help="the label that sensitivity refers to")
+    add("--scheduler", metavar="ADDRESS", help="a Dask cluster; default: this computer")
     add("--config", type=Path, metavar="FILE.toml", help="settings; options override them")
 
 
@@ -95,12 +97,19 @@ def _parser() -> argparse.ArgumentParser:
     for pairing in (align, predict):
         pairing.add_argument("--transcript", type=Path, metavar="FILE", help="the recording's")
     predict.add_argument("--seed", type=int, metavar="N", help="for the explanation's masks")
+    predict.add_argument("--report", type=Path, metavar="FILE.html", help="also write a report")
     _add_cohort_options(predict)
     evaluate = command("evaluate", "score the final model on another cohort", "run", "cohort")
     _add_cohort_options(evaluate)
-    export = command("export", "write the run's tables as CSV", "run")
+    export = command("export", "write the run's tables as CSV, with the study report", "run")
     export.add_argument("--out", required=True, type=Path, metavar="DIR")
-    dashboard = command("dashboard", "browse runs, on this computer only", "runs")
+    flag = partial(export.add_argument, action="store_true")
+    flag("--shareable", help="instead, write a run of aggregates only, for outside readers")
+    flag("--model-only", help="the same, with the final model, for a clinic")
+    dashboard = command("dashboard", "browse runs and start studies, on this computer only")
+    dashboard.add_argument("runs", type=Path, nargs="*", metavar="RUN")
+    serve = command("serve", "serve runs to a team, with sign-in")
+    serve.add_argument("--config", required=True, type=Path, metavar="FILE.toml")
     for serving in (demo, dashboard):
         serving.add_argument("--port", type=int, metavar="N", help="default: 8501 or the next free")
     for printing in (check, predict, evaluate):

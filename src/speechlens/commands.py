@@ -2,7 +2,6 @@
 
 import json
 from argparse import Namespace
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from pathlib import Path
@@ -70,17 +69,10 @@ def align(arguments: Namespace) -> None:
 
 
 def check(arguments: Namespace) -> None:
-    from speechlens.pipeline.checks import check_cohort
-    from speechlens.pipeline.reading.cohort import survey_cohort
-    from speechlens.words import language_code
+    from speechlens.pipeline.checks import review
 
-    cohort, problems = survey_cohort(arguments.cohort, **_read_options(arguments))
-    if any(sample.transcript.recording for sample in cohort.samples):
-        from speechlens.pipeline.audio.cohort import undecodable
-
-        problems += undecodable(cohort)
-    findings = check_cohort(cohort, language_code(arguments.language or "en"))
-    warnings = findings.obstacles + findings.warnings
+    found = review(arguments.cohort, arguments.language or "en", **_read_options(arguments))
+    cohort, problems, warnings = found.cohort, found.problems, found.obstacles + found.warnings
     if arguments.json:
         samples = [
             {
@@ -95,12 +87,7 @@ def check(arguments: Namespace) -> None:
         ]
         _print_json({"samples": samples, "warnings": warnings, "problems": problems})
     else:
-        print(f"Read {len(cohort.samples)} {'synthetic ' * cohort.synthetic}samples.")
-        people = Counter({s.participant_id: s.label for s in cohort.labelled}.values())
-        for label in cohort.labels:
-            sizes = [len(s.transcript.words) for s in cohort.samples if s.label == label]
-            lengths = f"{min(sizes)} to {max(sizes)} words"
-            print(f"  {label}: {people[label]} participants, {len(sizes)} samples, {lengths}")
+        print(*found.overview(), sep="\n")
         for warning in warnings:
             print(f"Warning: {warning}")
         if not (warnings or problems):
@@ -115,7 +102,7 @@ def run(arguments: Namespace) -> None:
     from speechlens.settings import Settings
 
     cohort = read_cohort(arguments.cohort, **_read_options(arguments))
-    options = _given(arguments, Settings.model_fields)
+    options = _given(arguments, [*Settings.model_fields, "scheduler"])
     _print_results(study.run(cohort, arguments.out, config=arguments.config, **options))
     notify(f"Browse it with: speechlens dashboard {arguments.out}")
 
@@ -186,7 +173,7 @@ def predict(arguments: Namespace) -> None:
     if arguments.transcript and len(arguments.files) > 1:
         raise UserError("--transcript goes with one recording. List several in a table.")
     opened = open_run(arguments.run)
-    results, refusals = [], []
+    results, refusals, reported = [], [], []
     for path in arguments.files:
         for source, transcript in _transcripts(path, arguments):
             if isinstance(transcript, str):
@@ -196,13 +183,26 @@ def predict(arguments: Namespace) -> None:
             results.append(source | prediction.to_dict())
             if prediction.status == "refused":
                 refusals.append(prediction.warnings[0])
+            if arguments.report:
+                reported.append((source.get("sample_id", path.name), prediction))
             if not arguments.json:
                 print(" ".join(source.values()), *_describe(prediction), sep="\n  ", flush=True)
     if arguments.json:
         _print_json(results)
     notify(RESEARCH_ONLY)
+    if arguments.report and len(refusals) < len(results):
+        _write_report(opened, reported, arguments.report)
     if len(refusals) == len(results):
         raise UserError("\n".join(["No prediction was made.", *refusals]))
+
+
+def _write_report(run: "Run", predictions: list[tuple[str, "Prediction"]], path: Path) -> None:
+    from speechlens.pipeline.profile import profile
+    from speechlens.pipeline.reports.pages import prediction_report
+    from speechlens.store import write_new
+
+    samples = ((name, prediction, profile(run, prediction)) for name, prediction in predictions)
+    write_new({path: prediction_report(run, samples)})
 
 
 def _transcripts(
@@ -247,8 +247,20 @@ def _describe(prediction: "Prediction") -> Iterator[str]:
 def export(arguments: Namespace) -> None:
     from speechlens.pipeline.export import export as write_tables
     from speechlens.pipeline.results import open_run
+    from speechlens.pipeline.sharing import export_shareable
 
-    print(*write_tables(open_run(arguments.run), arguments.out), sep="\n")
+    opened = open_run(arguments.run)
+    if arguments.shareable or arguments.model_only:
+        export_shareable(opened, arguments.out, with_model=arguments.model_only)
+        print(arguments.out)
+    else:
+        print(*write_tables(opened, arguments.out), sep="\n")
+
+
+def serve(arguments: Namespace) -> None:
+    from speechlens.dashboard.launch import launch_hosted
+
+    launch_hosted(arguments.config)
 
 
 def dashboard(arguments: Namespace) -> None:

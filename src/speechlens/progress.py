@@ -5,10 +5,12 @@ from typing import NoReturn
 
 from tqdm import tqdm
 
+# Seconds between a log file's lines. A terminal gets a live bar.
+LOG_INTERVAL = 30
+
 
 def progress_bar(description: str, total: int, unit: str, leave: bool = True) -> "tqdm[NoReturn]":
-    # A log file gets a line now and then; a terminal gets a live bar.
-    interval = 0.1 if sys.stderr.isatty() else 30
+    interval = 0.1 if sys.stderr.isatty() else LOG_INTERVAL
     silent = not total or not (leave or sys.stderr.isatty())
     return tqdm(
         desc=description, total=total, unit=unit, leave=leave, mininterval=interval, disable=silent

@@ -1,14 +1,14 @@
 """The records that pass between reading, models and the pipeline."""
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from collections.abc import Container, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from speechlens.seeds import digest
-from speechlens.words import split_words
+from speechlens.words import has_words, split_words, without_words
 
 WAVEFORM_STEP = 0.02
 
@@ -110,6 +110,13 @@ class Transcript:
     @cached_property
     def words(self) -> tuple[str, ...]:
         return tuple(split_words(self.text))
+
+    def without(self, words: Container[str]) -> "Transcript":
+        """Every use of these words deleted, and so no longer a match for its recording."""
+        lines = (without_words(utterance.text, words) for utterance in self.utterances)
+        return replace(
+            self, utterances=tuple(map(Utterance, filter(has_words, lines))), recording=None
+        )
 
     @property
     def is_by_machine(self) -> bool:

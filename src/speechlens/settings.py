@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Container
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
@@ -13,9 +13,12 @@ from speechlens.words import language_code
 MAX_LIME_SAMPLES = 50_000
 ENGLISH_TAGGER = "en_core_web_lg"
 ModelName = Literal["transformer", "classical", "bert", "acoustic"]
+MODEL_NAMES = get_args(ModelName)
 # The models that read a recording. The others read words.
 LISTENERS = frozenset({"acoustic"})
 COMBINED = "combined"
+# No word or subgroup of fewer participants enters a model or anything else that can be shared.
+FEWEST_TO_SHARE = 5
 
 
 class Settings(BaseModel):
@@ -103,7 +106,7 @@ _ENCODER_OF = {"transformer": "encoder", "bert": "bert_encoder"}
 
 def resolve_settings(config: str | Path | None = None, **options: Any) -> Settings:
     """The protocol's preset, overridden by a TOML file, overridden by options that are not None."""
-    chosen = _read_toml(Path(config)) if config else {}
+    chosen = read_toml(Path(config)) if config else {}
     chosen |= {name: value for name, value in options.items() if value is not None}
     if "model" in chosen:
         chosen["models"] = chosen.pop("model")
@@ -145,7 +148,7 @@ def _check_other_language(settings: Settings, given: Container[str]) -> None:
             )
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> dict[str, Any]:
     try:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:

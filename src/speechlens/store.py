@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,9 @@ class Manifest(BaseModel):
     explained_repeats: dict[str, int] = {}
     optimistic_models: list[str] = []
     tables: list[str] = []
+    task: str | None = None
+    shareable: bool = False
+    has_models: bool = True
 
     def differences(self, other: "Manifest") -> list[str]:
         """What makes `other` a different study, rather than this one resumed."""
@@ -48,13 +51,21 @@ class Manifest(BaseModel):
 
 def write_whole(path: Path, content: bytes) -> None:
     """After a kill or a power cut, `path` holds all of `content` or what it held before."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(path.name + _PARTIAL)
-    with partial.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            partial.unlink()
+        raise UserError(
+            f"{path} could not be written: {error.strerror}. Finished work is kept, so put that "
+            "right and repeat the command."
+        ) from None
 
 
 def write_new(files: Mapping[Path, bytes]) -> None:
@@ -73,6 +84,13 @@ class RunFolder:
 
     def table_path(self, name: str) -> Path:
         return self.path / "tables" / f"{name}.parquet"
+
+    def write_table(self, name: str, table: Any) -> None:
+        write_whole(self.table_path(name), table.to_parquet(index=False, write_page_checksum=True))
+
+    @property
+    def likeness_path(self) -> Path:
+        return self.path / "models" / "likeness.json"
 
     def model_path(self, model: str) -> Path:
         return self.path / "models" / f"{model}.safetensors"

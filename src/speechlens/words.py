@@ -1,6 +1,7 @@
 """What counts as a word. Training, explaining and predicting all go through this module."""
 
 import unicodedata
+from collections.abc import Container
 
 import regex
 
@@ -33,6 +34,11 @@ def word_spans(text: str) -> list[tuple[int, int]]:
 def split_words(text: str) -> list[str]:
     """Lower-case words without punctuation. Fillers, fragments and repeats stay."""
     return [word.lower() for word in _WORD.findall(tidy(text))]
+
+
+def without_words(text: str, words: Container[str]) -> str:
+    kept = _WORD.sub(lambda word: "\0" if word[0].lower() in words else word[0], text)
+    return tidy(regex.sub("\0,?", "", kept))
 
 
 def has_words(text: str) -> bool:

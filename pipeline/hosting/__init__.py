@@ -1,0 +1,1 @@
+"""What a shared instance needs: who may do what, a queue, an audit log, and background studies."""

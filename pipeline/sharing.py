@@ -1,0 +1,111 @@
+"""A run for outside readers: aggregates only, none of them of fewer than five participants."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+
+from speechlens.errors import UserError
+from speechlens.pipeline.results import Run, open_run
+from speechlens.settings import FEWEST_TO_SHARE
+from speechlens.store import Manifest, RunFolder, write_whole
+
+Table = pd.DataFrame
+# Warnings that name no sample, participant or file.
+_GENERAL_WARNINGS = (
+    *("Length in words ", "The task ", "The file format ", "The covariate '"),
+    *("Transcription conventions ", "The group '", "Using ", "No tagger "),
+)
+
+
+def _whole(table: Table, run: Run) -> Table:
+    return table
+
+
+def _enough(column: str) -> Callable[[Table, Run], Table]:
+    return lambda table, _: table[table[column] >= FEWEST_TO_SHARE]
+
+
+def _without_small_covariates(column: str) -> Callable[[Table, Run], Table]:
+    """All of a covariate goes, or its small cell could be found by subtraction."""
+
+    def kept(table: Table, _: Run) -> Table:
+        small = table.loc[table[column].between(1, FEWEST_TO_SHARE - 1), "covariate"]
+        return table[~table["covariate"].isin(small)]
+
+    return kept
+
+
+def _markers(table: Table, run: Run) -> Table:
+    """A weight is a mean over scored participants, who may be fewer than the term's users."""
+    table = table[table["participants"] >= FEWEST_TO_SHARE].drop(columns="top_share")
+    table.loc[table["scored"] < FEWEST_TO_SHARE, ["weight", "low", "high"]] = float("nan")
+    return table
+
+
+def _tags(table: Table, run: Run) -> Table:
+    users = run.words.merge(run.samples).groupby(["label", "pos"])["participant_id"].nunique()
+    return table.merge(users[users >= FEWEST_TO_SHARE].index.to_frame(index=False))
+
+
+# A table that is not named here is never shared.
+_SHARED: dict[str, Callable[[Table, Run], Table]] = {
+    **dict.fromkeys(["metrics", "confusion", "chance", "fisher", "mcnemar", "fidelity"], _whole),
+    **dict.fromkeys(["importance", "definitions", "groups", "covariate_scores"], _whole),
+    "reliability": _enough("participants"),
+    "norms": _enough("n"),
+    "table_one": _without_small_covariates("n"),
+    "subgroups": _without_small_covariates("participants"),
+    "markers": _markers,
+    "pos_scores": _tags,
+}
+
+
+def aggregates(run: Run, *, with_model: bool = False) -> Run:
+    """The shareable view of a run, in memory. Its models, if kept, are the run's own."""
+    if run.groups["participants"].min() < FEWEST_TO_SHARE:
+        raise UserError(
+            f"A group has under {FEWEST_TO_SHARE} participants, so even its totals cannot be "
+            "shared. Run the study without it (--labels)."
+        )
+    if with_model and not run.manifest.has_models:
+        raise UserError("This copy of the run holds no model.")
+    tables = {
+        name: (_whole if run.manifest.shareable else share)(getattr(run, name), run)
+        for name, share in _SHARED.items()
+        if run.has(name)
+    }
+    tables = {name: table.reset_index(drop=True) for name, table in tables.items()}
+    return run.narrowed(_manifest(run.manifest, sorted(tables), with_model), tables)
+
+
+def _manifest(manifest: Manifest, tables: list[str], with_model: bool) -> Manifest:
+    settings = manifest.settings
+    if not with_model:
+        named = {name: getattr(settings, name) for name in ("encoder", "bert_encoder", "tagger")}
+        folders = {k: Path(v).name for k, v in named.items() if v and Path(v).is_absolute()}
+        settings = settings.model_copy(update=folders)
+    return manifest.model_copy(
+        update={
+            "settings": settings,
+            "cohort_hash": "",
+            "warnings": [note for note in manifest.warnings if note.startswith(_GENERAL_WARNINGS)],
+            "tables": tables,
+            "shareable": True,
+            "has_models": with_model,
+        }
+    )
+
+
+def export_shareable(run: Run, out: str | Path, *, with_model: bool = False) -> Run:
+    shared, folder = aggregates(run, with_model=with_model), RunFolder(out)
+    if folder.path.exists() and (folder.path.is_file() or any(folder.path.iterdir())):
+        raise UserError(f"{out} is not empty, and a shareable copy must hold nothing else.")
+    folder.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for name, table in shared.tables.items():
+        folder.write_table(name, table)
+    stored = [run.folder.likeness_path, *map(run.folder.model_path, run.settings.models)]
+    for path in stored if with_model else ():
+        write_whole(folder.path / path.relative_to(run.folder.path), path.read_bytes())
+    folder.finish(shared.manifest)
+    return open_run(out)

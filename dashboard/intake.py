@@ -56,7 +56,7 @@ def ask_for_sample(visit: Visit, slot: str) -> Transcript | None:
             lambda **choices: read_recording(audio, written, ReadOptions(**choices)), slot
         )
     options = _who_speaks(slot)
-    return options and listened(visit, read_recording(audio, [], options), f"{slot}-draft")
+    return listened(visit, read_recording(audio, [], options), f"{slot}-draft") if options else None
 
 
 def _uploaded(slot: str) -> tuple[bytes | None, list[Conversation]]:

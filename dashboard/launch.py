@@ -26,7 +26,7 @@ def _start(arguments: list[str], changes: dict[str, dict[str, Any]]) -> None:
     from streamlit.web import cli
 
     # Faced with a foreign origin, Streamlit would ask an outside service for this host's address.
-    net_util.get_external_ip = net_util.get_internal_ip = lambda: None
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
     options = tomllib.loads((_HERE / "streamlit.toml").read_text(encoding="utf-8"))
     options |= {name: options.get(name, {}) | own for name, own in changes.items()}
     cli.main(
@@ -41,8 +41,8 @@ def launch(runs: Sequence[Path], port: int | None) -> None:
 
 def launch_hosted(config: Path) -> None:
     hosting = read_hosting(config)
-    for path in hosting.runs.values():
-        open_run(path)
+    for run in hosting.runs.values():
+        open_run(run)
     audit.record(hosting.data, "", "serve")
     server = {
         "port": hosting.port,

@@ -1,5 +1,7 @@
 """The word map: the amyloid paper's figures 2 and 3."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -13,7 +15,7 @@ _WIDTH, _HEIGHT, _PANEL_HEIGHT = 900, 600, 340
 _MOST_LABELS = 250
 
 
-def has_room(points: pd.DataFrame, x: str, y: str, width: float, height: float) -> list[bool]:
+def has_room(points: pd.DataFrame, x: str, y: str, width: float, height: float) -> Any:
     """Which of these points, heaviest first, can be written without covering another."""
     places = points[[x, y]].to_numpy()
     places = (places - places.min(axis=0)) / (np.ptp(places, axis=0) + 1e-9) * (width, height)
@@ -25,7 +27,7 @@ def has_room(points: pd.DataFrame, x: str, y: str, width: float, height: float) 
         index = is_free.argmax()
         is_written[index] = True
         is_free &= (np.abs(places - places[index]) >= reaches + reaches[index]).any(axis=1)
-    return is_written.tolist()
+    return is_written
 
 
 def _sized(points: pd.DataFrame) -> pd.DataFrame:

@@ -133,7 +133,7 @@ def chart(figure: Any, name: str, numbers: pd.DataFrame, **more: Any) -> Any:
         figure.add_annotation(text="Synthetic data", showarrow=False, font=font, **corner)
     config = {"displaylogo": False, "toImageButtonOptions": {"format": "svg", "filename": name}}
     with st.container(key=f"chart-{name}", gap=None):
-        event = st.plotly_chart(figure, config=config, **{"key": name} | more)
+        event = st.plotly_chart(figure, config=config, key=more.pop("key", name), **more)
         live(_tools(name, "data-svg"), name, {f"{name}.csv": _csv(numbers)})
     return event
 

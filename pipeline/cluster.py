@@ -61,7 +61,9 @@ def _on(client: Any, pins: Mapping[str, Mapping[str, str]]) -> Workers:
             jobs = [part for job in jobs for part in job.divided()]
         if not client.nthreads():
             notify("Waiting for the cluster's workers...")
-        done = as_completed([client.submit(_work, parcel, job, pure=False) for job in jobs])
+        done = as_completed(
+            [client.submit(_work, parcel, job, pure=False) for job in jobs], loop=client.loop
+        )
         for future in done:
             yield from future.result()
 

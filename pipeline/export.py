@@ -15,10 +15,11 @@ from speechlens.store import write_new
 _NOTICE = "README.txt"
 
 
-def _as_text(cell: str) -> str:
+def _as_text(cell: object) -> object:
     """A spreadsheet would run a cell that starts like a formula. A lone sign or number is safe."""
-    is_formula = cell.startswith(("=", "+", "-", "@", "\t", "\r")) and cell[1:].strip("0123456789.")
-    return f"'{cell}" if is_formula else cell
+    if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")):
+        return f"'{cell}" if cell[1:].strip("0123456789.") else cell
+    return cell
 
 
 def spreadsheet_csv(table: pd.DataFrame) -> bytes:

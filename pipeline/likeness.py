@@ -18,7 +18,9 @@ from speechlens.words import is_filler
 _FUNCTION_WORD_FREQUENCY = 1e-3
 _FEWEST_TOPIC_WORDS = 8
 # A text is refused under this share of the familiarity of the cohort's own least typical samples.
-_LEAST_FAMILIARITY = 0.4
+_LEAST_FAMILIARITY = 0.6
+# Unless it is this familiar: a cohort with a very narrow vocabulary would refuse its own task.
+_PLAINLY_FAMILIAR = 0.5
 
 
 def _is_punctuated(transcript: Transcript) -> bool:
@@ -60,7 +62,7 @@ class Likeness(BaseModel):
     def of(cls, samples: Sequence[Sample], language: str) -> "Likeness":
         transcripts = [sample.transcript for sample in samples]
         topics = [_topic_words(transcript.words, language) for transcript in transcripts]
-        used = defaultdict(set[str])
+        used: defaultdict[str, set[str]] = defaultdict(set)
         for sample, words in zip(samples, topics, strict=True):
             used[sample.participant_id].update(words)
         users = Counter(word for words in used.values() for word in words)
@@ -80,7 +82,9 @@ class Likeness(BaseModel):
             divided=2 * sum(len(item.utterances) > 1 for item in transcripts) > len(transcripts),
             longest_utterance=max(lengths, default=0),
             vocabulary={word: share(n) for word, n in sorted(users.items()) if share(n)},
-            least_familiarity=_LEAST_FAMILIARITY * float(np.percentile(own, 2)),
+            least_familiarity=min(
+                _LEAST_FAMILIARITY * float(np.percentile(own, 2)), _PLAINLY_FAMILIAR
+            ),
         )
 
     def familiarity(self, transcript: Transcript) -> float:

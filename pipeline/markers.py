@@ -14,7 +14,8 @@ FALSE_DISCOVERIES = 0.05
 # Fewer speakers could never give a finding, and would only dilute the others' q.
 _FEWEST_TO_TEST = 3
 _STEADY = 0.8
-_SCREENING_SHUFFLES, _SHUFFLES, _SHUFFLES_AT_ONCE = 2000, 100_000, 2000
+_MOST_USED = 20
+_SHUFFLES, _SHUFFLES_AT_ONCE = 300_000, 2000
 _KEY = ["kind", "word", "pos"]
 
 BOTH, DIFFERS, LEANS = "Differs, and is used", "Differs", "Used, no difference shown"
@@ -72,13 +73,13 @@ def hedges_g(values: Floats, inside: Masks) -> Floats:
 
 
 def _welch(values: Floats, inside: Floats) -> Floats:
-    """|t| for each division of the participants, (divisions, markers)."""
+    """t for each division of the participants, (divisions, markers)."""
     size, other = inside[0].sum(), len(values) - inside[0].sum()
     sums, squares = inside @ values, inside @ values**2
     rest, rest_squares = values.sum(axis=0) - sums, (values**2).sum(axis=0) - squares
     variance = (squares - sums**2 / size) / (size * (size - 1))
     variance += (rest_squares - rest**2 / other) / (other * (other - 1))
-    return np.abs(sums / size - rest / other) / np.sqrt(np.maximum(variance, 1e-12))
+    return (sums / size - rest / other) / np.sqrt(np.maximum(variance, 1e-12))
 
 
 def permutation_p(values: Floats, inside: Masks, seed: int) -> Floats:
@@ -87,17 +88,19 @@ def permutation_p(values: Floats, inside: Masks, seed: int) -> Floats:
     A rank test would instead credit rare words to whichever group says more.
     """
     rng, side = np.random.default_rng(seed), inside.astype(float)
-    observed = _welch(values, side[None])[0] * (1 - 1e-9)
-    as_large, shuffles = np.zeros((2, values.shape[1]))
-    for done in range(0, _SHUFFLES, _SHUFFLES_AT_ONCE):
+    observed = _welch(values, side[None])[0]
+    tails, shuffles = np.zeros((2, values.shape[1])), np.zeros(values.shape[1])
+    for _ in range(_SHUFFLES // _SHUFFLES_AT_ONCE):
         # Once a p-value is plainly not small, more shuffles would only polish it.
-        open_ = np.flatnonzero((as_large < 100) | (done < _SCREENING_SHUFFLES))
-        if not len(open_):
+        if not len(open_ := np.flatnonzero(tails.min(axis=0) < 400)):
             break
         sides = rng.permuted(np.tile(side, (_SHUFFLES_AT_ONCE, 1)), axis=1)
-        as_large[open_] += (_welch(values[:, open_], sides) >= observed[open_]).sum(axis=0)
+        excess = _welch(values[:, open_], sides) - observed[open_]
+        slack = 1e-6 * (1 + np.abs(observed[open_]))
+        tails[:, open_] += [(excess >= -slack).sum(axis=0), (excess <= slack).sum(axis=0)]
         shuffles[open_] += _SHUFFLES_AT_ONCE
-    return (as_large + 1) / (shuffles + 1)
+    # With unequal groups the two tails differ greatly, so each is judged by itself.
+    return np.minimum(1, 2 * (tails.min(axis=0) + 1) / (shuffles + 1))
 
 
 def _mean_and_reach(by_person: pd.DataFrame, column: str) -> tuple[pd.Series, pd.Series]:
@@ -109,7 +112,8 @@ def model_use(weights: pd.DataFrame, held_out: pd.DataFrame) -> pd.DataFrame:
     """One model's mean weights over the participants who use each marker, with 95% intervals.
 
     Deleting any word nudges a model one way, so `is_used` asks more than a weight away from zero:
-    it must also stand out from the sample's median word, and keep its sign across folds.
+    it must stand out from the sample's median word, keep its sign across folds, and be among the
+    few that move the most over all participants.
     """
     usual = weights.groupby(["sample_id", "toward"])["coefficient"].transform("median")
     rows = weights.assign(
@@ -126,7 +130,9 @@ def model_use(weights: pd.DataFrame, held_out: pd.DataFrame) -> pd.DataFrame:
     table["scored"], table["folds"] = by_person.groupby(keys).size(), positive.size()
     table["steadiness"] = positive.mean().where(weight > 0, 1 - positive.mean())
     stands_out = (weight.abs() > reach) & (excess * np.sign(weight) > excess_reach)
-    return table.assign(is_used=stands_out & (table["steadiness"] >= _STEADY)).reset_index()
+    is_used = stands_out & (table["steadiness"] >= _STEADY)
+    ranks = (excess.abs() * table["scored"]).where(is_used).groupby("label").rank(ascending=False)
+    return table.assign(is_used=ranks <= _MOST_USED).reset_index()
 
 
 def markers_table(tables: dict[str, pd.DataFrame], classes: list[str], seed: int) -> pd.DataFrame:

@@ -73,7 +73,9 @@ def _as_tagged(text: str) -> str:
 def _parse(docs: list["spacy_tokens.Doc"], width: int) -> Parse:
     spans = [span for doc in docs for span in (doc.sents if doc.has_annotation("DEP") else [doc])]
     sentences = [kept for span in spans if (kept := [t for t in span if has_words(t.text)])]
-    vectors = [sum(t.vector for t in sentence) if width else [] for sentence in sentences]
+    vectors: list[object] = [
+        sum(t.vector for t in sentence) if width else [] for sentence in sentences
+    ]
     return Parse(
         [tag for doc in docs for tag in _word_tags(doc)],
         list(map(_tokens, sentences)),

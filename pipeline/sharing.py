@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -10,7 +11,7 @@ from speechlens.pipeline.results import Run, open_run
 from speechlens.settings import FEWEST_TO_SHARE
 from speechlens.store import Manifest, RunFolder, write_whole
 
-Table = pd.DataFrame
+Table: TypeAlias = pd.DataFrame
 # Warnings that name no sample, participant or file.
 _GENERAL_WARNINGS = (
     *("Length in words ", "The task ", "The file format ", "The covariate '"),

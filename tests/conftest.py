@@ -49,6 +49,14 @@ def study(tmp_path_factory, tiny, cohort_table):
 
 
 @pytest.fixture(scope="session")
+def browser():
+    from serving import chromium
+
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture(scope="session")
 def voices(tmp_path_factory):
     from speechlens.pipeline.audio.synthetic import spoken_cohort
 

@@ -130,13 +130,18 @@ def test_help_imports_no_library():
 
 def test_browsing_and_checking_import_no_neural_library(study, cohort_table, tmp_path):
     cohort_table.to_csv(tmp_path / "cohort.csv", index=False)
+    opening = f"""
+from pathlib import Path
+from speechlens.dashboard.visit import choose_run
+from speechlens.pipeline.hosting.access import local_visitor
+show(choose_run(local_visitor([Path({str(study.folder.path)!r})], Path({str(tmp_path)!r}))))
+"""
     code = f"""
 from streamlit.testing.v1 import AppTest
 from speechlens.cli import main
 assert main(["check", {str(tmp_path / "cohort.csv")!r}]) == 0
-for view in ("results", "word_map", "tags", "transcripts"):
-    page = f"import speechlens; from speechlens.dashboard.views.{{view}} import show"
-    page += "; show(speechlens.open_run({str(study.folder.path)!r}))"
-    assert not AppTest.from_string(page, default_timeout=120).run().exception
+for view in "results cohort markers contexts word_map tags measures transcripts report".split():
+    page = f"from speechlens.dashboard.views.{{view}} import show\\n" + {opening!r}
+    assert not AppTest.from_string(page, default_timeout=120).run().exception, view
 """
     assert modules_loaded_by(code).isdisjoint({"torch", "transformers", "spacy"})

@@ -2,12 +2,18 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from helpers import SHARED_DATA, command
 
 from speechlens import UserError
+from speechlens.pipeline.audio.listening import listen
+from speechlens.pipeline.reading.entries import ReadOptions
+from speechlens.pipeline.reading.recording import read_sample
 from speechlens.pipeline.reading.transcript import parse_file
 
 INPUTS = Path(__file__).with_name("inputs")
@@ -48,3 +54,21 @@ def test_public_files_are_read_or_refused_for_a_true_reason(pattern):
         except UserError as error:
             assert re.search("no words of speech|--speaker|--task", str(error)), path
     assert read > len(paths) / 2
+
+
+def test_real_speech_is_aligned_and_its_formants_agree_with_hand_measurement():
+    def vowels(audio, **changes):
+        transcript = read_sample(SHARED_DATA / audio, ReadOptions())
+        script = tuple((word, True) for word in transcript.words)
+        return listen(replace(transcript.recording, script=script, **changes))
+
+    audio = "textgrids/polyglotdb/acoustic_corpus.wav"
+    truth, found = vowels(audio).vowels, vowels(audio, alignment=None).vowels
+    assert (
+        np.mean([any(v.start <= (t.start + t.end) / 2 <= v.end for v in found) for t in truth])
+        > 0.85
+    )
+    measured = pd.read_csv(SHARED_DATA / "vowels/measured.csv")
+    for speaker in ("b03", "m03", "w03"):
+        ours = vowels(f"vowels/audio/{speaker}.wav").measures["f2_50"]
+        assert (measured.query("sample_id == @speaker")["f2_50"] / ours - 1).abs().median() < 0.04

@@ -1,5 +1,7 @@
 """One patient's two visits, side by side."""
 
+from typing import TYPE_CHECKING
+
 import pandas as pd
 import streamlit as st
 
@@ -8,6 +10,9 @@ from speechlens.dashboard.visit import Visit
 from speechlens.pipeline.profile import profile
 from speechlens.pipeline.reports import figures
 from speechlens.pipeline.reports.palette import label_colours
+
+if TYPE_CHECKING:
+    from speechlens.pipeline.prediction import Prediction
 
 _SLOTS = ("earlier", "later")
 
@@ -20,7 +25,8 @@ def show(visit: Visit) -> None:
         "Two samples of the same task. Anyone's speech varies from day to day, and this cohort "
         "cannot say by how much, so read a small change as none.",
     )
-    model, predictions = answer.choose_model(run), {}
+    model = answer.choose_model(run)
+    predictions: dict[str, Prediction] = {}
     for slot, column in zip(_SLOTS, st.columns(2, gap="large"), strict=True):
         with column, page.problems_shown():
             st.subheader(f"The {slot} visit", anchor=False)

@@ -101,7 +101,9 @@ def _formants(sound: Sound, times: Floats, ceiling: float) -> Floats:
     top = min(ceiling, sound.bandwidth // 250 * 250)
     # A telephone recording has room for fewer formants; Praat counts them in halves.
     expected = round(2 * N_FORMANTS * top / ceiling) / 2
-    frames = np.concatenate([_cut(sound, at - _FRAME / 2, int(_FRAME * RATE)) for at in times.flat])
+    frames = np.concatenate(
+        [_cut(sound, at - _FRAME / 2, int(_FRAME * RATE)) for at in times.ravel().tolist()]
+    )
     step = Fraction(int(2 * top), RATE)
     resampled = resample_poly(frames, step.numerator, step.denominator, window=("kaiser", 3.0))
     # Praat centres its frames in the sound, so equal padding leaves one on each piece.

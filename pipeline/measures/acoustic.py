@@ -47,7 +47,7 @@ _WORD_FORMULAS: Formulas = group(
             f"{_CLASSES[top]}_{_CLASSES[bottom]}_ratio",
             f"{_CLASSES[top].capitalize()}-{_CLASSES[bottom]} ratio",
             f"{_CLASSES[top].capitalize()}s over {_CLASSES[bottom]}s.",
-            lambda t, top=top, bottom=bottom: ratio(t.pos[top], t.pos[bottom]),  # type: ignore[misc]
+            lambda t, top=top, bottom=bottom: ratio(t.pos[top], t.pos[bottom]),
         )
         for top, bottom in combinations(_CLASSES, 2)
     ),

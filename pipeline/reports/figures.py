@@ -74,7 +74,7 @@ def bars(names: Iterable[str], weights: pd.DataFrame, colours: tuple[str, str]) 
 def profile(visits: Mapping[str, pd.DataFrame], colours: Mapping[str, str]) -> str:
     """Each group's mean with 1 and 2 SD around it, and a mark for each visit (one or two)."""
     rows = pd.concat(visits, names=["visit"]).reset_index(level=0)
-    marks = dict(zip(visits, "\u25c6\u25cb", strict=False))
+    marks = dict(zip(visits, "\u25c6\u25b2", strict=False))
     parts, x = [], 0.0
     for label, colour in colours.items():
         parts += [_band(x, x + 16, 10, 8, colour, 0.65), _text(x + 21, 10, label)]

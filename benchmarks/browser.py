@@ -9,12 +9,24 @@ import pandas as pd
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from common import CACHE
 from helpers import build_tiny_encoder
-from serving import chromium, free_port, settle, started, visit
+from serving import chromium, free_port, hosting_file, provider, settle, sign_in, started, visit
 
 import speechlens
 from speechlens.pipeline.results import Run
 
-__all__ = ["chromium", "free_port", "large_run", "large_table", "settle", "started", "visit"]
+__all__ = [
+    "chromium",
+    "free_port",
+    "hosting_file",
+    "large_run",
+    "large_table",
+    "provider",
+    "settle",
+    "sign_in",
+    "started",
+    "usual_run",
+    "visit",
+]
 
 
 def large_table(learners: Path, size: int = 720) -> pd.DataFrame:
@@ -26,6 +38,10 @@ def large_table(learners: Path, size: int = 720) -> pd.DataFrame:
         sentences = own.split(". ")
         texts.append(". ".join([*rng.permutation(sentences)[2:], *other.split(". ")[:2]]))
     return table.assign(participant_id=[f"p{number}" for number in range(size)], text=texts)
+
+
+def usual_run(learners: Path) -> Run:
+    return speechlens.run(learners / "half-a.csv", CACHE / "half-a-explained", lime_samples=40)
 
 
 def large_run(learners: Path) -> Run:

@@ -9,10 +9,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from browser import chromium, free_port, large_run, settle, started, visit
-from common import CACHE, arguments, show, unseen_texts
-
-import speechlens
+from browser import chromium, free_port, large_run, settle, started, usual_run, visit
+from common import arguments, show, unseen_texts
 
 # Timed inside the page: from the press to the first frame with the script done and charts drawn.
 _STOPWATCH = """() => { window.took = new Promise(done => addEventListener('pointerdown', () => {
@@ -72,7 +70,7 @@ def prediction_time(page: Any, texts: list[str]) -> float:
 
 def main() -> None:
     learners = arguments(__doc__).parse_args().learners
-    usual = speechlens.run(learners / "half-a.csv", CACHE / "half-a-explained", lime_samples=40)
+    usual = usual_run(learners)
     texts = [text.text for text in unseen_texts(learners, [150, 151, 152])]
     table = {}
     for name, run in {"72": usual, "720": large_run(learners)}.items():

@@ -13,6 +13,7 @@ from speechlens.dashboard.intake import listened, sample_key
 from speechlens.dashboard.visit import Visit
 from speechlens.errors import UserError
 from speechlens.pipeline.notices import SYNTHETIC
+from speechlens.pipeline.profile import profile
 from speechlens.pipeline.reports.palette import direction_colours, label_colours
 from speechlens.pipeline.reports.worth import baseline_sentence, worth
 from speechlens.pipeline.results import Run
@@ -65,6 +66,19 @@ def predicted(visit: Visit, model: str | None, transcript: Transcript, slot: str
         lambda: run.predictor(name).predict(transcript),
         "Predicting",
         admit,
+    )
+
+
+def profiled(visit: Visit, prediction: "Prediction", slot: str) -> pd.DataFrame:
+    assert prediction.transcript
+    inputs = sample_key(prediction.transcript), prediction.transcript.machine_made
+    return work.result(
+        visit,
+        work.QUICK,
+        f"{slot}-profile",
+        inputs,
+        lambda: profile(visit.run, prediction),
+        "Measuring",
     )
 
 

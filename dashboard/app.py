@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from speechlens.dashboard import gate, page
+from speechlens.dashboard import gate, links, page
 from speechlens.dashboard.views import (
     cohort,
     comparison,
@@ -74,26 +74,45 @@ def _open(view: _View, visit: Visit) -> None:
     view.show(visit)
 
 
-def _navigate() -> None:
+def _offered() -> dict[str, Callable[[], None]]:
+    """The pages open to this visitor, by address."""
     visitor = gate.admitted(sys.argv[1:])
     visit = choose_run(visitor)
-    pages = {
-        section: [
-            st.Page(partial(_open, view, visit), title=view.title, url_path=view.address)
-            for view in views
-            if view.is_open(visit)
-        ]
-        for section, views in _SECTIONS.items()
-        if visit
+    views = (view for section in _SECTIONS.values() for view in section)
+    offered: dict[str, Callable[[], None]] = {
+        view.address: partial(_open, view, visit) for view in views if visit and view.is_open(visit)
     }
     if visitor.workspace:
-        pages["A new cohort"] = [
-            st.Page(partial(studies.show, visitor), title="Start a study", url_path="studies")
+        offered["studies"] = partial(studies.show, visitor)
+    if not offered:
+        raise gate.Closed("No run is open to this account yet.")
+    return offered
+
+
+def _navigate() -> None:
+    """Every address exists for everyone, so that a link to a closed page gets a reason."""
+    try:
+        offered = _offered()
+        closed = gate.Closed("This run has no such page, or it is not open to you.")
+    except gate.Closed as reason:
+        offered, closed = {}, reason
+    titles = {name: {view.address: view.title for view in own} for name, own in _SECTIONS.items()}
+    titles["A new cohort"] = {"studies": "Start a study"}
+    pages = {
+        section: [
+            st.Page(
+                offered.get(address) or partial(gate.show_closed, closed),
+                title=title,
+                url_path=address,
+                visibility="visible" if address in offered else "hidden",
+            )
+            for address, title in own.items()
         ]
-    if pages := {section: own for section, own in pages.items() if own}:
-        st.navigation(pages, expanded=True).run()
-    else:
-        gate.close("No run is open to this account yet.")
+        for section, own in titles.items()
+    }
+    home = partial(links.go, next(iter(offered))) if offered else partial(gate.show_closed, closed)
+    pages[""] = [st.Page(home, title="speechlens", default=True, visibility="hidden")]
+    st.navigation(pages, expanded=True).run()
 
 
 st.set_page_config(page_title="speechlens", layout="wide")

@@ -1,12 +1,11 @@
 """Letting a visitor in. It runs before every action, so access ends the moment it is withdrawn."""
 
 from pathlib import Path
-from typing import NoReturn
 
 import streamlit as st
 from platformdirs import user_data_path
 
-from speechlens.dashboard import page
+from speechlens.dashboard import page, uploads
 from speechlens.errors import UserError
 from speechlens.pipeline.hosting import audit
 from speechlens.pipeline.hosting.access import SignInNeeded, Visitor, admit, local_visitor
@@ -22,16 +21,18 @@ def admitted(arguments: list[str]) -> Visitor:
         hosting = read_hosting(Path(arguments[1]))
     except UserError as error:
         notify(f"speechlens: {error}")
-        close("This instance is closed until its configuration is mended.")
+        raise Closed("This instance is closed until its configuration is mended.") from None
     claims = st.user.to_dict() if hosting.auth else {}
     try:
         visitor = admit(hosting, claims)
     except SignInNeeded as reason:
-        close(str(reason), may_sign_in=True)
+        raise Closed(str(reason), may_sign_in=True) from None
     except UserError as reason:
         audit.record(hosting.data, str(claims.get("email", "")), "refused")
         _offer_sign_out()
-        close(str(reason))
+        raise Closed(str(reason)) from None
+    predicts = any("predict" in grant.roles for grant in visitor.grants.values())
+    uploads.allow(predicts or visitor.workspace is not None)
     if hosting.auth:
         with st.sidebar:
             page.text(visitor.name, "sl-key")
@@ -44,12 +45,17 @@ def _offer_sign_out() -> None:
         st.logout()
 
 
-def close(reason: str, may_sign_in: bool = False) -> NoReturn:
+class Closed(Exception):
+    def __init__(self, reason: str, may_sign_in: bool = False) -> None:
+        super().__init__(reason)
+        self.may_sign_in = may_sign_in
+
+
+def show_closed(closed: Closed) -> None:
     """Forget whatever this session held, and show nothing but the reason."""
     st.session_state.pop("work", None)
-    st.navigation([st.Page(lambda: None, title="speechlens")], position="hidden")
+    uploads.allow(False)
     st.title("speechlens", anchor=False)
-    page.note(reason)
-    if may_sign_in and st.button("Sign in", type="primary"):
+    page.note(str(closed))
+    if closed.may_sign_in and st.button("Sign in", type="primary"):
         st.login()
-    st.stop()

@@ -13,7 +13,7 @@ from speechlens.pipeline.audio.hearing import heard
 from speechlens.pipeline.reading.conversation import Conversation
 from speechlens.pipeline.reading.entries import ReadOptions
 from speechlens.pipeline.reading.files import AUDIO_SUFFIXES
-from speechlens.pipeline.reading.recording import is_audio, read_recording
+from speechlens.pipeline.reading.recording import is_audio, read_recording, rescripted
 from speechlens.pipeline.reading.speakers import ChoiceNeeded
 from speechlens.pipeline.reading.transcript import TRANSCRIPT_SUFFIXES, parse_bytes, parse_text
 from speechlens.records import Transcript
@@ -133,7 +133,5 @@ def edited(transcript: Transcript, slot: str) -> Transcript:
         return transcript
     changed, recording = parse_text(text).transcript(), transcript.recording
     if recording and not recording.alignment:
-        recording = replace(
-            recording, script=tuple((word, True) for word in changed.words), hearing=None
-        )
+        recording = rescripted(recording, changed.words)
     return replace(changed, recording=recording, machine_made=is_draft)

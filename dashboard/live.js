@@ -18,7 +18,8 @@ export default function ({ parentElement, data, setTriggerValue }) {
       Object.assign(document.createElement("a"), { href, download: save }).click();
       setTimeout(() => URL.revokeObjectURL(href), 10000);
     } else if (seek !== undefined) {
-      Object.assign(root.querySelector("audio"), { currentTime: Number(seek) }).play();
+      const audio = Object.assign(root.querySelector("audio"), { currentTime: Number(seek) });
+      audio.play().catch(() => {}); // it rejects if the reader leaves the page first
     } else if (svg !== undefined) {
       root.closest("[class*=st-key-chart-]").querySelector(".modebar-btn[data-title^=Download]").click();
     }

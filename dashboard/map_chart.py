@@ -17,6 +17,8 @@ _MOST_LABELS = 250
 
 def has_room(points: pd.DataFrame, x: str, y: str, width: float, height: float) -> Any:
     """Which of these points, heaviest first, can be written without covering another."""
+    if points.empty:
+        return []
     places = points[[x, y]].to_numpy()
     places = (places - places.min(axis=0)) / (np.ptp(places, axis=0) + 1e-9) * (width, height)
     reaches = np.column_stack(
@@ -115,4 +117,4 @@ def word_map(
     }
     finish(figure.update_xaxes(**bare).update_yaxes(**bare), height * rows + 60, legend=True)
     figure.update_annotations(selector=lambda note: note.text not in axes.values(), yshift=4)
-    return figure.update_layout(margin={"l": 70, "b": 60}, dragmode="lasso")
+    return figure.update_layout(margin={"l": 70, "b": 60})

@@ -1,7 +1,6 @@
 """What every page shares. Text from a user reaches a page only escaped, never as Markdown."""
 
 import re
-import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from html import escape
@@ -18,7 +17,7 @@ from speechlens.pipeline.reports.palette import NEUTRAL
 from speechlens.pipeline.reports.tables import html_table
 from speechlens.pipeline.results import Run
 from speechlens.pipeline.summary import caveats
-from speechlens.progress import notify
+from speechlens.progress import log_without_message
 
 _HERE = files("speechlens.dashboard")
 _SHEETS = (files("speechlens.pipeline.reports.templates") / "parts.css", _HERE / "style.css")
@@ -39,10 +38,7 @@ def problems_shown() -> Iterator[None]:
         is_hosted = st.session_state.get("is-hosted")
         note(_SERVER_FOLDER.sub("", str(error)) if is_hosted else str(error), "problem")
     except Exception as error:
-        # An exception's message may quote a patient, so only its kind and place are logged.
-        notify(
-            f"Traceback:\n{''.join(traceback.format_tb(error.__traceback__))}{type(error).__name__}"
-        )
+        log_without_message(error)
         note("Something went wrong. The server's log says where.", "problem")
 
 

@@ -74,7 +74,7 @@ def _waveform(hearing: Hearing, spans: list[Span], start: float, end: float) -> 
         shapes=[
             shade | {"x0": s.start, "x1": s.end, "fillcolor": NEUTRAL} for s in spans if not s.label
         ],
-        xaxis={"title": "Seconds", "range": [start, end]},
+        xaxis={"title": "Seconds", "range": [start, end], "anchor": "y2"},
         yaxis={"title": "Pitch, Hz", "domain": [0.6, 1]},
         yaxis2={"visible": False, "domain": [0, 0.58], "range": [-1.7, 1]},
     )

@@ -41,9 +41,8 @@ def result(
     if slot in held and held[slot][0] != key:
         held.pop(slot)[1].cancel()
     if slot not in held:
-        before()
         limits = visit.visitor.hosting.limits if visit.visitor.hosting else Limits()
-        held[slot] = key, line.join(visit.visitor.name, job, most=limits.waiting)
+        held[slot] = key, line.join(visit.visitor.name, job, most=limits.waiting, before=before)
     future, status = held[slot][1], st.empty()
     while not wait([future], timeout=0.25).done:
         # Drawing is also what lets a newer click interrupt this wait.

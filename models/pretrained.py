@@ -1,6 +1,7 @@
 """Loading a pretrained encoder from a folder, the local cache or the Hugging Face hub."""
 
 import hashlib
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -9,6 +10,7 @@ from typing import Any, TypeVar
 
 import torch
 from huggingface_hub import try_to_load_from_cache
+from safetensors import SafetensorError
 from transformers import AutoModel, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
@@ -16,6 +18,7 @@ from speechlens.errors import UserError
 from speechlens.progress import notify
 
 Loaded = TypeVar("Loaded")
+LOADING_ERRORS = (OSError, ValueError, RuntimeError, SafetensorError)
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class Pretrained:
 
 def cache_first(name: str, load: Callable[[bool], Loaded]) -> Loaded:
     """`load` takes `local_files_only`. A cached model must never cause a request."""
+    # Even from the cache, transformers would otherwise ask the hub to convert older weights.
+    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     transformers_logging.set_verbosity_error()
     transformers_logging.disable_progress_bar()
     try:
@@ -42,7 +47,7 @@ def cache_first(name: str, load: Callable[[bool], Loaded]) -> Loaded:
 def load_pretrained(name: str, revision: str | None = None) -> Pretrained:
     try:
         network, tokenizer = cache_first(name, partial(_load, name, revision))
-    except (OSError, ValueError) as error:
+    except LOADING_ERRORS as error:
         raise UserError(
             f"The encoder '{name}' could not be loaded. Give --encoder a model's folder, or its "
             f"name on the Hugging Face hub while online. ({str(error).splitlines()[0]})"
@@ -54,12 +59,17 @@ def load_pretrained(name: str, revision: str | None = None) -> Pretrained:
 
 def _load(name: str, revision: str | None, local_files_only: bool) -> tuple[Any, Any]:
     source = {"revision": revision, "local_files_only": local_files_only}
-    network = AutoModel.from_pretrained(
-        name, dtype=torch.float32, trust_remote_code=False, **source
+    network, report = AutoModel.from_pretrained(
+        name, dtype=torch.float32, trust_remote_code=False, output_loading_info=True, **source
     )
+    # transformers makes up whatever is missing: random weights, or an empty vocabulary.
+    if any(not key.startswith("pooler.") for key in report["missing_keys"]):
+        raise ValueError("Some of its weights are missing.")
     # Unused, and filled with random numbers when the checkpoint has none.
     network.pooler = None
     tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False, **source)
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise OSError("Its tokenizer's files are missing.")
     return network.eval().requires_grad_(False), tokenizer
 
 

@@ -13,7 +13,7 @@ from transformers import Wav2Vec2ForCTC, Wav2Vec2Processor
 from speechlens.errors import UserError
 from speechlens.models.base import Floats
 from speechlens.models.hardware import best_device
-from speechlens.models.pretrained import cache_first
+from speechlens.models.pretrained import LOADING_ERRORS, cache_first
 from speechlens.words import split_words
 
 RECOGNISER = "facebook/wav2vec2-base-960h"
@@ -28,7 +28,7 @@ def _load() -> tuple[Any, Any]:
 
     try:
         return cache_first(RECOGNISER, load)
-    except (OSError, ValueError):
+    except LOADING_ERRORS:
         raise UserError(
             f"The recogniser {RECOGNISER} could not be loaded. Go online, or give a transcript."
         ) from None

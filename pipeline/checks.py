@@ -8,6 +8,7 @@ from typing import Any
 
 from speechlens.errors import listed
 from speechlens.pipeline.confounds import confounds
+from speechlens.pipeline.labels import is_blank
 from speechlens.pipeline.language import is_plainly_not
 from speechlens.pipeline.reading.cohort import survey_cohort
 from speechlens.pipeline.reading.visits import look_like_visits
@@ -20,7 +21,6 @@ _SMALL_GROUP = 10
 _SHORT_SAMPLE = 20
 # Two people can give the same few words, but not this many.
 _UNMISTAKABLE_COPY = 30
-_MEANS_MISSING = {"na", "n/a", "#n/a", "nan", "null", "unknown", "missing", "?", "."}
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ def _check_group_sizes(cohort: Cohort, findings: Findings) -> None:
             )
         elif sizes[label] < _SMALL_GROUP:
             findings.warnings.append(f"{group}. With so small a group, results are very uncertain.")
-        if label.casefold() in _MEANS_MISSING:
+        if is_blank(label):
             findings.warnings.append(
                 f"'{label}' is taken as a label. If it means unknown, blank it."
             )
@@ -125,7 +125,11 @@ def _check_group_sizes(cohort: Cohort, findings: Findings) -> None:
 def _check_copies(cohort: Cohort, findings: Findings) -> None:
     by_words = defaultdict(list)
     for sample in cohort.labelled:
-        by_words[sample.transcript.identity].append(sample)
+        # One recording can hold two participants.
+        own, sound = sample.transcript, sample.transcript.recording
+        by_words[own.identity, sound and (sound.channel, sound.stretches, own.speaker)].append(
+            sample
+        )
     for copies in by_words.values():
         if len(copies) > 1:
             first, names = copies[0].transcript, listed(s.sample_id for s in copies)

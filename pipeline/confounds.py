@@ -68,7 +68,7 @@ def association(groups: list[list[str]]) -> float:
     """The p-value of Kruskal-Wallis for numbers, and of chi-squared for categories."""
     distinct = {value for group in groups for value in group}
     if len(groups) < 2 or len(distinct) < 2:
-        return 1.0
+        return math.nan
     if is_numeric(groups):
         return float(stats.kruskal(*map(_numbers, groups)).pvalue)
     counts = [Counter(value.casefold() for value in group) for group in groups]

@@ -1,16 +1,49 @@
 """Who is in each group ("Table 1"), and whether a model's score depends on who they are."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from speechlens.pipeline.confounds import as_number, association, is_numeric
-from speechlens.pipeline.metrics import Scored, wilson
+from speechlens.pipeline.crossval import CrossValidation, Fold
+from speechlens.pipeline.metrics import Scored, metrics_table, wilson
 from speechlens.records import Sample
+from speechlens.seeds import derive_seed
 
 # With more categories than this, a column names people or files and describes no group.
 _MOST_LEVELS = 12
+
+
+def covariate_tables(
+    baseline: CrossValidation, folds: list[Fold], predictions: pd.DataFrame
+) -> dict[str, pd.DataFrame]:
+    """`baseline` is fitted to all the covariates and to each. `predictions` are the models'."""
+    samples, classes = baseline.samples, baseline.classes
+    covariates = typed_covariates(samples)
+    tables = {"table_one": table_one(samples, covariates, classes)}
+    if covariates.columns.empty:
+        return tables
+
+    def predicted(name: str, columns: pd.DataFrame) -> pd.DataFrame:
+        values = list(pd.get_dummies(columns).to_numpy(dtype=float))
+        validation = replace(baseline, name=name, features=values)
+        validation.run(folds)
+        return validation.predictions(folds)
+
+    levels, seed = levels_table(covariates), derive_seed(baseline.settings.seed, "bootstrap")
+    alone = {
+        name: metrics_table(predicted(f"covariate-{number}", covariates[[name]]), classes, seed)
+        for number, name in enumerate(covariates)
+    }
+    scores = pd.concat(alone, names=["covariate"]).query("metric == 'balanced_accuracy'")
+    return tables | {
+        "levels": levels,
+        "subgroups": subgroups_table(predictions, levels, classes),
+        "predictions": predicted(baseline.name, covariates),
+        "covariate_scores": scores.reset_index()[["covariate", "value", "low", "high"]],
+    }
 
 
 def typed_covariates(samples: Sequence[Sample]) -> pd.DataFrame:
@@ -32,6 +65,8 @@ def levels_table(covariates: pd.DataFrame) -> pd.DataFrame:
         if values.dtype != float:
             return values
         median = values.median()
+        if median == values.max():  # a score at its ceiling
+            return values.dropna().lt(median).map({True: f"under {median:g}", False: f"{median:g}"})
         halves = {False: f"up to {median:g}", True: f"over {median:g}"}
         return values.dropna().gt(median).map(halves)
 

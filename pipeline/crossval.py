@@ -105,12 +105,13 @@ class CrossValidation:
     settings: Settings
     folder: RunFolder
     quiet: bool = False
+    features: list[Any] | None = None  # given, for a model that reads no transcript
     last_fit: tuple[tuple[int, int], Classifier] | None = None
 
     @cached_property
     def rows(self) -> Rows[Any]:
         description = None if self.quiet else f"Reading with {self.name}"
-        features = featurise(self.model, self.samples, description)
+        features = self.features or featurise(self.model, self.samples, description)
         return labelled_rows(features, self.samples, self.classes)
 
     def fit(self, fold: Fold) -> Classifier:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from speechlens.errors import UserError, listed
@@ -14,10 +13,10 @@ from speechlens.pipeline.cohort_tables import labelled_samples
 from speechlens.pipeline.crossval import featurise, labelled_rows, predictions_table
 from speechlens.pipeline.labels import find_label, keep_labels, label_key
 from speechlens.pipeline.results import Run
-from speechlens.pipeline.scoring import score_tables
+from speechlens.pipeline.scoring import combination, score_tables
 from speechlens.progress import notify
 from speechlens.records import Cohort, Sample
-from speechlens.settings import COMBINED, LISTENERS
+from speechlens.settings import LISTENERS
 
 
 def evaluate(run: Run, cohort: Cohort) -> dict[str, pd.DataFrame]:
@@ -35,8 +34,6 @@ def evaluate(run: Run, cohort: Cohort) -> dict[str, pd.DataFrame]:
                 raise UserError(f"{sample.sample_id}: {reason}")
         features = featurise(predictor.model, samples, f"Reading with {name}")
         answers[name] = predictor.classifier.predict(features)
-    if COMBINED in run.models:
-        answers[COMBINED] = np.mean(list(answers.values()), axis=0)
     labels = pd.Series({sample.participant_id: sample.label for sample in training})
     for name, baseline in baselines(
         labels.value_counts(normalize=True)[classes].to_numpy()
@@ -45,14 +42,13 @@ def evaluate(run: Run, cohort: Cohort) -> dict[str, pd.DataFrame]:
             labelled_rows(featurise(baseline, training), training, classes), seed=0
         )
         answers[name] = fitted.predict(featurise(baseline, samples))
-    predictions = pd.concat(
-        [
-            predictions_table(samples, probabilities, classes, model=name, repeat=1, fold=1)
-            for name, probabilities in answers.items()
-        ],
-        ignore_index=True,
-    )
-    return score_tables(predictions, classes, run.settings)
+    tables = [
+        predictions_table(samples, probabilities, classes, model=name, repeat=1, fold=1)
+        for name, probabilities in answers.items()
+    ]
+    if (count := len(run.settings.models)) > 1:
+        tables.insert(count, combination(tables[:count], classes))
+    return score_tables(pd.concat(tables, ignore_index=True), classes, run.settings)
 
 
 def _samples_to_score(run: Run, cohort: Cohort) -> list[Sample]:

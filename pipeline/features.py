@@ -12,6 +12,7 @@ from speechlens.pipeline.checks import foreign_samples, unfit_inputs
 from speechlens.pipeline.measures import acoustic
 from speechlens.pipeline.measures.classical import MEASURES, measure_transcripts
 from speechlens.pipeline.parsing import parse_transcripts
+from speechlens.pipeline.spacy_pipeline import check_tagger
 from speechlens.records import Cohort, Measure, Sample
 from speechlens.settings import LISTENERS
 
@@ -83,6 +84,7 @@ def features_table(cohort: Cohort, feature_set: str, tagger: str) -> pd.DataFram
     """A feature set beside each sample's participant, label and covariates."""
     if problems := list(unfit_inputs(cohort.samples, [feature_set])):
         raise UserError("\n".join(problems))
+    check_tagger(tagger, "en")
     is_acoustic = feature_set in LISTENERS
     samples = hear_cohort(cohort if is_acoustic else without_unneeded_audio(cohort)).samples
     if foreign := foreign_samples(samples, "en"):

@@ -8,6 +8,12 @@ from speechlens.errors import UserError
 from speechlens.records import Cohort
 from speechlens.settings import Settings
 
+_MEANS_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "unknown", "missing", "?", "."}
+
+
+def is_blank(cell: str) -> bool:
+    return cell.casefold() in _MEANS_MISSING
+
 
 def label_key(label: str) -> str:
     """Labels that differ only in case, spacing, letter forms or a full stop are one label."""

@@ -111,8 +111,8 @@ class Likeness(BaseModel):
             return f"This sample is not in the cohort's language ({self.language})."
         if 2 * len(words) < self.shortest and (words or not transcript.recording):
             return (
-                f"This sample has {len(words)} words, under half of the cohort's "
-                f"shortest ({self.shortest}). The model has seen nothing like it."
+                f"This sample has under half the words of the cohort's shortest ({len(words)} "
+                f"against {self.shortest}). The model has seen nothing like it."
             )
         if not transcript.recording and self.familiarity(transcript) < self.least_familiarity:
             return (

@@ -61,7 +61,8 @@ def differences(
             "p": p_values[index % len(sides)],
             "q": q_values[index % len(sides)],
         }
-        parts.append(table.assign(label=label).join(pd.DataFrame(test)))
+        in_label = (uses["participant_id"].map(labels) == label).groupby(uses["marker"]).sum()
+        parts.append(table.assign(label=label, in_label=in_label).join(pd.DataFrame(test)))
     return pd.concat(parts, ignore_index=True)
 
 

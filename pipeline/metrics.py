@@ -13,7 +13,7 @@ from scipy import stats
 
 from speechlens.models.base import Floats, Ints
 
-_RESAMPLES = 2000
+RESAMPLES = 2000
 _RELIABILITY_BINS = 5
 
 Scores = dict[tuple[str, str], Floats]  # (metric, class or "") -> a value for each resample
@@ -106,7 +106,7 @@ def _auc(scores: Floats, is_member: Floats, counts: Floats) -> Floats:
     return (members * beaten).sum(axis=1) / (members.sum(axis=1) * others.sum(axis=1))
 
 
-def bootstrap_counts(truth: Ints, seed: int, resamples: int = _RESAMPLES) -> Floats:
+def bootstrap_counts(truth: Ints, seed: int, resamples: int = RESAMPLES) -> Floats:
     """Participants redrawn within each label, so that every resample has every label."""
     rng = np.random.default_rng(seed)
     counts = np.zeros((resamples, len(truth)))

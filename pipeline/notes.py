@@ -1,7 +1,7 @@
 """Collaborators' notes on markers and samples, in an SQLite file beside the run."""
 
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Literal
 import pandas as pd
 
 from speechlens.errors import UserError
+from speechlens.records import Cohort
 
 LONGEST_NOTE = 2000
 Kind = Literal["marker", "sample"]
@@ -46,10 +47,18 @@ class Notes:
                 rows = connection.execute("SELECT * FROM notes ORDER BY rowid").fetchall()
         return pd.DataFrame(rows, columns=_COLUMNS, dtype=str)
 
-    def keep_only(self, subjects: Collection[str]) -> int:
-        """Erase the notes on anything else, such as a withdrawn sample. Returns how many."""
-        gone = [(subject,) for subject in self.table()["subject"] if subject not in subjects]
-        if gone:
+    def erase_absent(self, cohort: Cohort) -> int:
+        """Erase the notes on samples and words that have left the cohort. Returns how many."""
+        samples = {sample.sample_id for sample in cohort.samples}
+        words = {word for sample in cohort.samples for word in sample.transcript.words}
+
+        def is_present(kind: str, subject: str) -> bool:
+            if kind == "sample":
+                return subject in samples
+            return subject.isupper() or subject.partition("/")[0] in words  # a tag, or a term
+
+        notes = self.table()[["kind", "subject"]].itertuples(index=False, name=None)
+        if gone := [note for note in notes if not is_present(*note)]:
             with self._open() as connection:
-                connection.executemany("DELETE FROM notes WHERE subject = ?", gone)
+                connection.executemany("DELETE FROM notes WHERE kind = ? AND subject = ?", gone)
         return len(gone)

@@ -1,5 +1,6 @@
 """Tags and dependency trees. Tags are Universal POS, plus EX for existential "there"."""
 
+import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 NO_TAG = ""
 _TRANSCRIPTS_AT_ONCE = 32
+# spaCy does not promise that threads can share a pipeline.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 class Token(NamedTuple):
@@ -46,16 +49,23 @@ _PARSED: WeakKeyDictionary[Transcript, dict[str, Parse]] = WeakKeyDictionary()
 
 
 def parse_transcripts(transcripts: Iterable[Transcript], tagger: str) -> Iterator[Parse]:
-    pipeline, remaining = load_pipeline(tagger), iter(transcripts)
+    remaining = iter(transcripts)
     while batch := list(islice(remaining, _TRANSCRIPTS_AT_ONCE)):
-        parses = [_PARSED.setdefault(transcript, {}) for transcript in batch]
-        new = [(item, own) for item, own in zip(batch, parses, strict=True) if tagger not in own]
-        texts = (_as_tagged(utterance.text) for item, _ in new for utterance in item.utterances)
-        docs = pipeline.pipe(texts, batch_size=256)
-        for transcript, own in new:
-            own_docs = list(islice(docs, len(transcript.utterances)))
-            own[tagger] = _parse(own_docs, pipeline.vocab.vectors_length)
-        yield from (own[tagger] for own in parses)
+        with _ONE_AT_A_TIME:
+            parses = _parse_batch(batch, tagger)
+        yield from parses
+
+
+def _parse_batch(batch: list[Transcript], tagger: str) -> list[Parse]:
+    pipeline = load_pipeline(tagger)
+    parses = [_PARSED.setdefault(transcript, {}) for transcript in batch]
+    new = [(item, own) for item, own in zip(batch, parses, strict=True) if tagger not in own]
+    texts = (_as_tagged(utterance.text) for item, _ in new for utterance in item.utterances)
+    docs = pipeline.pipe(texts, batch_size=256)
+    for transcript, own in new:
+        own_docs = list(islice(docs, len(transcript.utterances)))
+        own[tagger] = _parse(own_docs, pipeline.vocab.vectors_length)
+    return [own[tagger] for own in parses]
 
 
 def tag_transcripts(transcripts: Iterable[Transcript], tagger: str | None) -> Iterator[list[str]]:

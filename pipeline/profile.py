@@ -29,7 +29,7 @@ def norms_table(measures: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
 
 def profile(run: "Run", prediction: "Prediction") -> pd.DataFrame:
     """A row for each familiar measure and label; `z` is the distance from its mean in SDs."""
-    tagger, transcript = run.settings.tagger, prediction.transcript
+    tagger, transcript = run.tagger, prediction.transcript
     values: dict[str, float] = {}
     if not (tagger and transcript and prediction.predicted and run.has("norms")):
         return pd.DataFrame()

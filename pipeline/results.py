@@ -50,6 +50,11 @@ class Run:
         # Copy-on-write makes this free, and keeps a caller's edits out of the run.
         return self._tables[name].copy(deep=False)
 
+    @property
+    def tagger(self) -> str | None:
+        """Where to load it from. A narrowed view's settings hide the server's folders."""
+        return self._whole.settings.tagger
+
     def has(self, table: str) -> bool:
         return table in self.manifest.tables
 

@@ -18,6 +18,7 @@ def combination(members: list[pd.DataFrame], classes: list[str]) -> pd.DataFrame
     means = np.mean([member[columns].to_numpy() for member in members], axis=0)
     table = members[0].assign(model=COMBINED, predicted=np.array(classes)[means.argmax(axis=1)])
     table[columns] = means
+    table["predicted"] = table["predicted"].where(~np.isnan(means[:, 0]))  # a member refused
     return table
 
 

@@ -27,21 +27,26 @@ def _enough(column: str) -> Callable[[Table, Run], Table]:
     return lambda table, _: table[table[column] >= FEWEST_TO_SHARE]
 
 
-def _without_small_covariates(column: str) -> Callable[[Table, Run], Table]:
-    """All of a covariate goes, or its small cell could be found by subtraction."""
-
-    def kept(table: Table, _: Run) -> Table:
-        small = table.loc[table[column].between(1, FEWEST_TO_SHARE - 1), "covariate"]
-        return table[~table["covariate"].isin(small)]
-
-    return kept
+def _without_small_covariates(table: Table, run: Run) -> Table:
+    """All of a covariate goes, from every table, or its small cell could be worked out."""
+    cells = [run.table_one[["covariate", "n"]]]
+    if run.has("levels"):
+        scored = run.samples[~run.samples["train_only"]].merge(run.levels)
+        counts = scored.groupby(["covariate", "level", "label"])["participant_id"].nunique()
+        cells.append(counts.reset_index(name="n"))
+    sizes = pd.concat(cells)
+    small = sizes.loc[sizes["n"].between(1, FEWEST_TO_SHARE - 1), "covariate"]
+    return table[~table["covariate"].isin(small)]
 
 
 def _markers(table: Table, run: Run) -> Table:
-    """A weight is a mean over scored participants, who may be fewer than the term's users."""
-    table = table[table["participants"] >= FEWEST_TO_SHARE].drop(columns="top_share")
+    """A rate or a weight may be a mean over fewer of a term's users than it has in all."""
+    table = table[table["participants"] >= FEWEST_TO_SHARE]
     table.loc[table["scored"] < FEWEST_TO_SHARE, ["weight", "low", "high"]] = float("nan")
-    return table
+    is_few = table["in_label"].between(1, FEWEST_TO_SHARE - 1)
+    for label, own in table[is_few].groupby("label"):
+        table.loc[table["marker"].isin(own["marker"]), f"rate_{label}"] = float("nan")
+    return table.drop(columns=["top_share", "uses", "in_label"])
 
 
 def _tags(table: Table, run: Run) -> Table:
@@ -55,8 +60,8 @@ _SHARED: dict[str, Callable[[Table, Run], Table]] = {
     **dict.fromkeys(["importance", "definitions", "groups", "covariate_scores"], _whole),
     "reliability": _enough("participants"),
     "norms": _enough("n"),
-    "table_one": _without_small_covariates("n"),
-    "subgroups": _without_small_covariates("participants"),
+    "table_one": _without_small_covariates,
+    "subgroups": _without_small_covariates,
     "markers": _markers,
     "pos_scores": _tags,
 }
@@ -64,10 +69,10 @@ _SHARED: dict[str, Callable[[Table, Run], Table]] = {
 
 def aggregates(run: Run, *, with_model: bool = False) -> Run:
     """The shareable view of a run, in memory. Its models, if kept, are the run's own."""
-    if run.groups["participants"].min() < FEWEST_TO_SHARE:
+    if (run.groups["participants"] - run.groups["train_only"]).min() < FEWEST_TO_SHARE:
         raise UserError(
-            f"A group has under {FEWEST_TO_SHARE} participants, so even its totals cannot be "
-            "shared. Run the study without it (--labels)."
+            f"A group has under {FEWEST_TO_SHARE} scored participants, so even its totals cannot "
+            "be shared. Run the study without it (--labels)."
         )
     if with_model and not run.manifest.has_models:
         raise UserError("This copy of the run holds no model.")
@@ -81,11 +86,9 @@ def aggregates(run: Run, *, with_model: bool = False) -> Run:
 
 
 def _manifest(manifest: Manifest, tables: list[str], with_model: bool) -> Manifest:
-    settings = manifest.settings
-    if not with_model:
-        named = {name: getattr(settings, name) for name in ("encoder", "bert_encoder", "tagger")}
-        folders = {k: Path(v).name for k, v in named.items() if v and Path(v).is_absolute()}
-        settings = settings.model_copy(update=folders)
+    named = manifest.settings.model_dump(include={"encoder", "bert_encoder", "tagger"})
+    folders = {k: Path(v).name for k, v in named.items() if v and Path(v).is_absolute()}
+    settings = manifest.settings.model_copy(update=folders)
     return manifest.model_copy(
         update={
             "settings": settings,
@@ -108,5 +111,8 @@ def export_shareable(run: Run, out: str | Path, *, with_model: bool = False) -> 
     stored = [run.folder.likeness_path, *map(run.folder.model_path, run.settings.models)]
     for path in stored if with_model else ():
         write_whole(folder.path / path.relative_to(run.folder.path), path.read_bytes())
-    folder.finish(shared.manifest)
+    # A model must still find an encoder that was named by its folder.
+    folder.finish(
+        shared.manifest.model_copy(update={"settings": run.settings} if with_model else {})
+    )
     return open_run(out)

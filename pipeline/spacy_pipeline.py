@@ -62,3 +62,8 @@ async def _download(name: str, folder: Path) -> None:
 def tagger_identity(name: str) -> dict[str, str]:
     meta = load_pipeline(name).meta
     return {"tagger": f"{meta['lang']}_{meta['name']} {meta['version']}"}
+
+
+def check_tagger(tagger: str, language: str) -> None:
+    if (found := load_pipeline(tagger).lang) != language:
+        raise UserError(f"The tagger is for '{found}', not '{language}'. Choose another --tagger.")

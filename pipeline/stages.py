@@ -8,13 +8,10 @@ import pandas as pd
 from speechlens.models.base import Saved, StoredModel
 from speechlens.models.baselines import baselines, covariate_baseline
 from speechlens.models.tabular import TabularModel
-from speechlens.pipeline.catalogue import companions_of
+from speechlens.pipeline.catalogue import NEED_SENTENCES, companions_of
 from speechlens.pipeline.cohort_tables import cohort_tables, words_table
 from speechlens.pipeline.covariates import (
-    levels_table,
-    subgroups_table,
-    table_one,
-    typed_covariates,
+    covariate_tables,
 )
 from speechlens.pipeline.crossval import (
     CrossValidation,
@@ -22,7 +19,6 @@ from speechlens.pipeline.crossval import (
     Fold,
     Workers,
     featurise,
-    labelled_rows,
     predictions_table,
     split,
 )
@@ -33,8 +29,7 @@ from speechlens.pipeline.features import measure_tables
 from speechlens.pipeline.folds import scored_participants
 from speechlens.pipeline.likeness import Likeness
 from speechlens.pipeline.markers import markers_table
-from speechlens.pipeline.metrics import best_repeat, metrics_table
-from speechlens.pipeline.notes import Notes
+from speechlens.pipeline.metrics import best_repeat
 from speechlens.pipeline.parsing import tag_transcripts
 from speechlens.pipeline.profile import norms_table
 from speechlens.pipeline.scoring import combination, score_tables
@@ -43,12 +38,12 @@ from speechlens.records import Cohort
 from speechlens.seeds import derive_seed
 from speechlens.settings import COMBINED, LISTENERS
 from speechlens.store import Manifest, RunFolder, write_whole
-from speechlens.words import term_name
 
 Tables = dict[str, pd.DataFrame]
+_SEEN = "The model was trained on another sample from this participant."
 
 
-class Study:
+class Stages:
     def __init__(
         self,
         cohort: Cohort,
@@ -62,6 +57,7 @@ class Study:
         self.settings = manifest.settings
         self.folder = folder
         self.workers = workers
+        self.likeness = Likeness.of(cohort.labelled, manifest.settings.language)
         self.folds = split(cohort.labelled, folds)
         self.parts: defaultdict[str, list[pd.DataFrame]] = defaultdict(list)
         self._add(cohort_tables(cohort.samples) | {"folds": folds})
@@ -85,11 +81,9 @@ class Study:
         tables |= self._summaries(tables)
         for name, table in tables.items():
             self.folder.write_table(name, table)
-        likeness = Likeness.of(self.cohort.labelled, self.settings.language)
-        write_whole(self.folder.likeness_path, likeness.model_dump_json().encode())
+        write_whole(self.folder.likeness_path, self.likeness.model_dump_json().encode())
         self.manifest.tables = sorted(tables)
         self.folder.keep_recordings(tables["samples"]["recording"].dropna())
-        self._erase_orphaned_notes(tables)
         self.folder.finish(self.manifest)
 
     def _study_baselines(self, models: dict[str, StoredModel]) -> None:
@@ -102,31 +96,10 @@ class Study:
             self._add_predictions(validation)
 
     def _study_covariates(self) -> None:
-        samples, classes = self.cohort.labelled, self.manifest.classes
-        covariates = typed_covariates(samples)
-        self._add({"table_one": table_one(samples, covariates, classes)})
-        if covariates.columns.empty:
-            return
-
-        def predicted(name: str, columns: pd.DataFrame) -> pd.DataFrame:
-            validation = self._validation(name, covariate_baseline(), quiet=True)
-            values = pd.get_dummies(columns).to_numpy(dtype=float)
-            validation.rows = labelled_rows(list(values), samples, classes)
-            validation.run(self.folds)
-            return validation.predictions(self.folds)
-
         ours = pd.concat(self.parts["predictions"])
-        ours, levels = (
-            ours[ours["model"].isin(self.manifest.explained_repeats)],
-            levels_table(covariates),
-        )
-        self._add({"levels": levels, "subgroups": subgroups_table(ours, levels, classes)})
-        self._add({"predictions": predicted("covariates", covariates)})
-        for number, name in enumerate(covariates):
-            alone = predicted(f"covariate-{number}", covariates[[name]])
-            scores = metrics_table(alone, classes, derive_seed(self.settings.seed, "bootstrap"))
-            scores = scores[scores["metric"] == "balanced_accuracy"].assign(covariate=name)
-            self._add({"covariate_scores": scores[["covariate", "value", "low", "high"]]})
+        ours = ours[ours["model"].isin(self.manifest.explained_repeats)]
+        template = self._validation("covariates", covariate_baseline(), quiet=True)
+        self._add(covariate_tables(template, self.folds, ours))
 
     def _summaries(self, tables: Tables) -> Tables:
         classes, optimistic = self.manifest.classes, self.manifest.optimistic_models
@@ -139,21 +112,12 @@ class Study:
         }
         if "measures" in tables:
             summaries["norms"] = norms_table(tables["measures"], tables["samples"])
-        if tables["samples"]["n_words"].all():
+        speakers = {s.participant_id: s.label for s in self.cohort.labelled if s.transcript.words}
+        if min(list(speakers.values()).count(label) for label in classes) > 1:
             summaries["markers"] = markers_table(
                 tables, classes, derive_seed(self.settings.seed, "markers")
             )
         return summaries
-
-    def _erase_orphaned_notes(self, tables: Tables) -> None:
-        words = tables["words"].drop_duplicates(["word", "pos"])
-        subjects = {
-            *tables["samples"]["sample_id"],
-            *words["pos"],
-            *map(term_name, words["word"], words["pos"]),
-        }
-        if erased := Notes(self.folder.path.resolve()).keep_only(subjects):
-            notify(f"Erased {erased} notes on samples or words that are no longer in the cohort.")
 
     def _add(self, tables: Tables) -> None:
         for name, table in tables.items():
@@ -216,4 +180,10 @@ class Study:
         if unlabelled := [sample for sample in self.cohort.samples if sample.label is None]:
             probabilities = model.load(Saved.read(path)).predict(featurise(model, unlabelled))
             table = predictions_table(unlabelled, probabilities, validation.classes, model=name)
-            self._add({"unlabelled": table.drop(columns="label")})
+            refusals = [
+                self.likeness.objection(s.transcript, name in NEED_SENTENCES) for s in unlabelled
+            ]
+            seen = table["participant_id"].isin({s.participant_id for s in self.cohort.labelled})
+            caution = pd.Series(refusals, dtype=str).fillna(seen.map({True: _SEEN, False: ""}))
+            table.loc[pd.notna(refusals), table.columns[4:]] = None
+            self._add({"unlabelled": table.drop(columns="label").assign(caution=caution)})

@@ -18,10 +18,11 @@ from speechlens.pipeline.cohort_tables import shared_task
 from speechlens.pipeline.crossval import here
 from speechlens.pipeline.folds import make_folds, scored_participants
 from speechlens.pipeline.labels import choose_labels
+from speechlens.pipeline.notes import Notes
 from speechlens.pipeline.reading.cohort import read_cohort
 from speechlens.pipeline.results import Run, open_run
-from speechlens.pipeline.spacy_pipeline import load_pipeline, tagger_identity
-from speechlens.pipeline.stages import Study
+from speechlens.pipeline.spacy_pipeline import check_tagger, tagger_identity
+from speechlens.pipeline.stages import Stages
 from speechlens.progress import notify
 from speechlens.records import Cohort
 from speechlens.settings import LISTENERS, Settings, resolve_settings
@@ -43,9 +44,8 @@ def run(
     `scheduler` is the address of a Dask cluster to do the folds and explanations.
     """
     settings = resolve_settings(config, **options)
-    cohort, classes = choose_labels(
-        cohort if isinstance(cohort, Cohort) else read_cohort(cohort), settings
-    )
+    everyone = cohort if isinstance(cohort, Cohort) else read_cohort(cohort)
+    cohort, classes = choose_labels(everyone, settings)
     if LISTENERS.isdisjoint(settings.models):
         cohort = without_unneeded_audio(cohort)
     warnings = _checked(cohort, settings)
@@ -80,14 +80,17 @@ def run(
         }
         planned.pretrained = {name: model.pretrained for name, model in models.items()}
         if settings.tagger:
-            _check_tagger(settings.tagger, settings.language)
+            check_tagger(settings.tagger, settings.language)
             planned.pretrained["tags"] = tagger_identity(settings.tagger)
         cluster = cluster_workers(scheduler, planned.pretrained) if scheduler else nullcontext(here)
         with cluster as workers, folder.claim(planned):
             cohort = hear_cohort(cohort, folder)
             if any(sample.transcript.machine_made for sample in cohort.samples):
                 planned.warnings = list(dict.fromkeys(warnings + _checked(cohort, settings)))
-            Study(cohort, planned, folder, folds, workers).complete(models)
+            known = replace(cohort, samples=everyone.samples + cohort.samples)
+            if erased := Notes(folder.path.resolve()).erase_absent(known):
+                notify(f"Erased {erased} notes on samples or words that have left the cohort.")
+            Stages(cohort, planned, folder, folds, workers).complete(models)
     return open_run(out)
 
 
@@ -113,8 +116,3 @@ def _design_warnings(settings: Settings, n_folds: int) -> list[str]:
             "Name a spaCy pipeline with --tagger to have them."
         )
     return warnings
-
-
-def _check_tagger(tagger: str, language: str) -> None:
-    if (found := load_pipeline(tagger).lang) != language:
-        raise UserError(f"The tagger is for '{found}', not '{language}'. Choose another --tagger.")

@@ -178,7 +178,7 @@ def marker_title(word: str, tag: str) -> str:
 
 
 def _small(value: float) -> str:
-    return "" if pd.isna(value) else "< 0.001" if value < 0.001 else f"{value:.3f}"
+    return "" if pd.isna(value) else "<0.001" if value < 0.001 else f"{value:.3f}"
 
 
 def table_one_grid(table: pd.DataFrame, classes: list[str]) -> pd.DataFrame:
@@ -222,7 +222,10 @@ def markers_grid(rows: pd.DataFrame, classes: list[str]) -> pd.DataFrame:
         "Marker": list(map(marker_title, rows["word"], rows["pos"])),
         "Reading": rows["verdict"],
         "Speakers": rows["participants"],
-        **{f"Per 100: {label}": rows[f"rate_{label}"].map("{:.2f}".format) for label in classes},
+        **{
+            f"Per 100: {label}": rows[f"rate_{label}"].map("{:.2f}".format, "ignore")
+            for label in classes
+        },
         "For": rows["label"],
         "Effect (g)": rows["effect"].map(signed),
         "q": rows["q"].map(_small),

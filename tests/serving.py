@@ -1,5 +1,6 @@
 """Starting servers on loopback, and driving a browser at them."""
 
+import json
 import os
 import shutil
 import socket
@@ -11,7 +12,7 @@ from urllib.parse import urlparse
 
 from playwright.sync_api import expect, sync_playwright
 
-expect.set_options(timeout=int(os.environ.get("T", 90_000)))
+expect.set_options(timeout=90_000)
 _AT_REST = """() => document.querySelector('[data-test-script-state=notRunning]')
   && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')
   && [...document.querySelectorAll('[data-testid=stPlotlyChart]')]
@@ -67,6 +68,9 @@ def watched_page(browser, *ports):
         address = urlparse(route.request.url)
         if address.hostname == "127.0.0.1" and address.port in ports:
             return route.continue_()
+        # The mock provider's own sign-in form asks a CDN for its styles.
+        if address.path.endswith("/pico.min.css"):
+            return route.fulfill(content_type="text/css", body="")
         strangers.append(address.netloc)
         return route.abort()
 
@@ -109,3 +113,37 @@ def downloaded(page, button):
     with page.expect_download() as download:
         button.click()
     return download.value.path().read_text(encoding="utf-8-sig")
+
+
+@contextmanager
+def provider(names, port, folder):
+    """An OpenID provider that knows NAME@example.org for each name."""
+    claims = ({"sub": n, "email": f"{n}@example.org", "email_verified": True} for n in names)
+    people = [f"--user-claims={json.dumps(own)}" for own in claims]
+    with started("oidc_provider_mock", ["--port", port, *people], port, folder):
+        yield
+
+
+def hosting_file(port, provider_port, run):
+    return f"""
+port = {port}
+session_hours = 1
+[auth]
+redirect_uri = "http://127.0.0.1:{port}/oauth2callback"
+server_metadata_url = "http://127.0.0.1:{provider_port}/.well-known/openid-configuration"
+client_id = "speechlens"
+client_secret = "unchecked"
+cookie_secret = "a long secret that only these tests know"
+[runs]
+picnic = {json.dumps(str(run))}
+[users]
+"""
+
+
+def sign_in(page, url, name):
+    page.goto(url)
+    page.get_by_role("button", name="Sign in").click()
+    page.locator(f"button[value={name}]").click()
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+    expect(page.locator("h1")).to_be_visible()
+    settle(page)

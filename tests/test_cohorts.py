@@ -163,9 +163,9 @@ def test_a_folder_for_each_label_ignores_system_and_lock_files(tmp_path):
     speech = {f"{label}/{name}.txt": text for name, label, text in ROWS[1:]}
     speech["positive/007.docx"] = formats.word([("Patient", ROWS[0][2])])
     clutter = ["positive/~$007.docx", "NA/.DS_Store", "NA/._013.txt", "Thumbs.db", "__MACOSX/a.txt"]
-    cohort = read_cohort(write(tmp_path, speech | dict.fromkeys([*clutter, "NA/013.wav"], b"\0")))
+    cohort = read_cohort(write(tmp_path, speech | dict.fromkeys([*clutter, "NA/013.pdf"], b"\0")))
     assert summary(cohort) == EXPECTED
-    assert cohort.warnings == ("These files are not read as transcripts: NA/013.wav.",)
+    assert cohort.warnings == ("These files are not read as transcripts: NA/013.pdf.",)
 
 
 def talkbank(group):

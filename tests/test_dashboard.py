@@ -130,6 +130,9 @@ def test_the_map_can_be_lassoed_split_searched_and_turned(page):
     expect(chart.locator("canvas").first).to_be_attached()
     option(page, "UMAP")
     expect(chart).to_contain_text("UMAP 2")
+    page.get_by_text("Lasso", exact=True).click()
+    expect(chart.locator(".nsewdrag")).to_be_visible()
+    page.wait_for_function("document.querySelector('.js-plotly-plot').layout?.dragmode == 'lasso'")
     settle(page)
     box = chart.locator(".nsewdrag").bounding_box()
     page.mouse.move(box["x"] + 5, box["y"] + 5)
@@ -189,7 +192,7 @@ def test_a_clinician_pastes_drops_a_word_and_takes_a_report(page):
     expect(page.get_by_text("sensitivity was")).to_be_visible()
     words = page.locator(".sl-live .sl-transcript")
     # Square brackets hold a transcriber's note, which is dropped.
-    expect(words).to_contain_text(MARKUP.replace("[x]", " "))
+    expect(words).to_contain_text([MARKUP.replace("[x]", " ")])
     assert words.locator(".sl-word[style*=background]").count() > 0
     expect(page.get_by_role("button", name=re.compile("synthetic-0"))).to_have_count(3)
     report = downloaded(page, page.get_by_role("button", name="Download the report"))
@@ -197,12 +200,15 @@ def test_a_clinician_pastes_drops_a_word_and_takes_a_report(page):
     words.get_by_text("the", exact=True).first.click()
     expect(page.get_by_text("Without the,")).to_be_visible()
     expect(words.get_by_text("the", exact=True)).to_have_count(0)
+    settle(page)
     page.get_by_role("button", name="Put the words back").click()
+    expect(page.get_by_text("Without the,")).to_have_count(0)
+    settle(page)
     page.get_by_text("See and edit the words").click()
     page.get_by_label("The text").fill(LATER)
     page.get_by_role("button", name="Predict again").click()
     expect(page.get_by_text("After your edit")).to_be_visible()
-    expect(words).to_have_text(LATER)
+    expect(words).to_have_text([LATER])
     assert "kite" not in page.url
 
 
@@ -222,11 +228,11 @@ def test_doubt_brings_a_selector_and_bad_input_a_message(page):
         expect(page.locator(".sl-note.problem")).to_contain_text(message)
     paste(page, f"Ann: Tell me about the zebra.\nRay: {SPEECH}")
     choose(page, "Which speaker?", "Ray")
-    expect(page.locator(".sl-live .sl-transcript")).to_have_text(SPEECH)
+    expect(page.locator(".sl-live .sl-transcript")).to_have_text([SPEECH])
     option(page, "Upload")
     file = {"name": "a.txt", "mimeType": "text/plain", "buffer": LATER.encode("utf-16")}
     page.locator("input[type=file]").set_input_files(file)
-    expect(page.locator(".sl-live .sl-transcript")).to_have_text(LATER)
+    expect(page.locator(".sl-live .sl-transcript")).to_have_text([LATER])
 
 
 def test_a_recording_plays_and_an_uploaded_one_is_predicted(page, tmp_path):

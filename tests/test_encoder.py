@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import safetensors.numpy
 import torch
 from helpers import build_tiny_encoder
 from hypothesis import given
@@ -77,4 +78,18 @@ def test_workers_keep_order_and_leave_the_thread_count_alone():
 
 def test_a_folder_that_is_no_model_is_a_user_error(tmp_path):
     with pytest.raises(UserError, match="--encoder"):
+        Encoder(str(tmp_path))
+
+
+@pytest.mark.parametrize("lost", ["tokenizer", "weights", "half"])
+def test_an_incomplete_encoder_is_refused_and_never_made_up(lost, tmp_path):
+    weights = build_tiny_encoder(tmp_path, "roberta") / "model.safetensors"
+    if lost == "tokenizer":
+        for path in tmp_path.glob("tokenizer*"):
+            path.unlink()
+    elif lost == "weights":
+        weights.write_bytes(safetensors.numpy.save({"other": np.zeros(1)}))
+    else:
+        weights.write_bytes(weights.read_bytes()[:5000])
+    with pytest.raises(UserError, match="could not be loaded"):
         Encoder(str(tmp_path))

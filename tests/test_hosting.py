@@ -9,9 +9,25 @@ from types import SimpleNamespace
 import pytest
 from helpers import command
 from playwright.sync_api import expect
-from serving import arrive, downloaded, free_port, paste, settle, started, visit, watched_page
+from serving import (
+    arrive,
+    downloaded,
+    free_port,
+    hosting_file,
+    paste,
+    provider,
+    settle,
+    sign_in,
+    started,
+    visit,
+    watched_page,
+)
+from starlette.exceptions import HTTPException
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.uploaded_file_manager import UploadedFileRec
 
 from speechlens import UserError
+from speechlens.dashboard import uploads
 from speechlens.pipeline.checks import review
 from speechlens.pipeline.hosting.access import admit
 from speechlens.pipeline.hosting.config import read_hosting
@@ -39,18 +55,7 @@ ADDRESSES = [
     "studies",
     "markers",
 ]
-CONFIG = """
-port = {port}
-session_hours = 1
-[auth]
-redirect_uri = "http://127.0.0.1:{port}/oauth2callback"
-server_metadata_url = "http://127.0.0.1:{provider}/.well-known/openid-configuration"
-client_id = "speechlens"
-client_secret = "unchecked"
-cookie_secret = "a long secret that only these tests know"
-[runs]
-picnic = {run}
-[users]
+USERS = """
 "reader@example.org".runs.picnic = ["aggregates"]
 "Member@example.org".runs.picnic = ["transcripts"]
 "clinic@example.org".runs.picnic = ["predict"]
@@ -61,30 +66,21 @@ picnic = {run}
 
 @pytest.fixture(scope="module")
 def host(tmp_path_factory, acoustic):
-    folder, port, provider = tmp_path_factory.mktemp("host"), free_port(), free_port()
-    text = CONFIG.format(port=port, provider=provider, run=json.dumps(str(acoustic.folder.path)))
+    folder, port, other = tmp_path_factory.mktemp("host"), free_port(), free_port()
+    text = hosting_file(port, other, acoustic.folder.path) + USERS
     (folder / "host.toml").write_text(text)
-    names = ("reader", "member", "clinic", "nurse", "starter", "stranger")
-    claims = ({"sub": n, "email": f"{n}@example.org", "email_verified": True} for n in names)
-    people = [f"--user-claims={json.dumps(own)}" for own in claims]
     with (
-        started("oidc_provider_mock", ["--port", provider, *people], provider, folder),
+        provider(("reader", "member", "clinic", "nurse", "starter", "stranger"), other, folder),
         started("speechlens", ["serve", "--config", "host.toml"], port, folder),
     ):
         url, config = f"http://127.0.0.1:{port}", folder / "host.toml"
-        yield SimpleNamespace(
-            folder=folder, ports=(port, provider), url=url, config=config, text=text
-        )
+        yield SimpleNamespace(folder=folder, ports=(port, other), url=url, config=config, text=text)
 
 
 @contextmanager
 def signed_in(browser, host, name):
     with watched_page(browser, *host.ports) as page:
-        page.goto(host.url)
-        page.get_by_role("button", name="Sign in").click()
-        page.locator(f"button[value={name}]").click()
-        expect(page.get_by_role("button", name="Sign out")).to_be_visible()
-        settle(page)
+        sign_in(page, host.url, name)
         yield page
 
 
@@ -97,7 +93,9 @@ def tour(page, host):
     saved = []
     for title in pages_of(page):
         visit(page, title)
-        saved += [downloaded(page, button) for button in page.locator("[data-save]").all()[:2]]
+        saved += [
+            downloaded(page, button) for button in page.locator("[data-save]:visible").all()[:2]
+        ]
     for address in ADDRESSES:
         page.goto(f"{host.url}/{address}")
         expect(page.locator("h1")).to_be_attached()
@@ -179,6 +177,20 @@ def test_two_users_never_see_each_others_words_and_no_file_keeps_them(browser, h
     assert b'"predict"' in stored and not any(word.encode() in stored for word in pages)
 
 
+def test_only_a_session_that_may_predict_may_upload(monkeypatch):
+    monkeypatch.setattr(MemoryUploadedFileManager, "add_file", MemoryUploadedFileManager.add_file)
+    monkeypatch.setattr(uploads, "_ALLOWED_SESSIONS", {"admitted"})
+    uploads.limit(1)
+    manager = MemoryUploadedFileManager("")
+    files = [UploadedFileRec(name, name, "", bytes(2**20)) for name in "abc"]
+    manager.add_file("admitted", files[0])
+    manager.add_file("admitted", files[1])
+    for session, status in (("at the sign-in page", 403), ("admitted", 413)):
+        with pytest.raises(HTTPException) as refusal:
+            manager.add_file(session, files[2])
+        assert refusal.value.status_code == status
+
+
 def test_an_unverified_address_is_not_trusted(host):
     claims = {"is_logged_in": True, "iat": time.time(), "email": "reader@example.org"}
     hosting = read_hosting(host.config)
@@ -211,6 +223,9 @@ def test_an_uploaded_table_reads_only_what_was_uploaded(tmp_path):
         found = review(source, "en", within=folder)
     assert [sample.transcript.words for sample in found.cohort.samples] == [("theirs",)]
     assert len(found.problems) == 2 and not folder.exists()
+    rows = "participant_id,label,file\n1,a,first/p.txt\n1,a,second/p.txt"
+    with unpacked({"c.csv": rows.encode(), "p.txt": b"Which?"}) as (source, folder):
+        assert "Several files" in review(source, "en", within=folder).problems[0]
 
 
 def test_the_line_is_bounded_fair_and_tells_each_their_place():

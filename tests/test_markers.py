@@ -6,7 +6,7 @@ from other_tasks import CONTRACT, RECIPE
 from scipy import stats
 
 import speechlens
-from speechlens.pipeline import markers
+from speechlens.pipeline import covariates, markers
 from speechlens.pipeline.cohort_tables import cohort_tables, words_table
 from speechlens.pipeline.likeness import Likeness
 from speechlens.pipeline.profile import profile, similar_samples
@@ -133,3 +133,31 @@ def test_the_report_prints_on_two_pages_at_most(study, browser, tmp_path, capsys
     assert "not a diagnosis" in page.inner_text("body") and "Synthetic" in page.inner_text("body")
     assert page.pdf(format="Letter").count(b"/Type /Page\n") in (1, 2)
     page.close()
+
+
+def test_missing_values_a_ceiling_and_an_untestable_covariate():
+    table = picnic_cohort(seed=46, n_positive=4, n_negative=4).sort_values("label")
+    table = table.assign(years=["NA"] * 4 + [1, 2, 3, 4], score=[30] * 5 + [20, 25, 28])
+    samples = speechlens.read_cohort(table).samples
+    typed = covariates.typed_covariates(samples)
+    years = covariates.table_one(samples, typed, ["negative", "positive"]).query(
+        "covariate == 'years'"
+    )
+    assert (
+        years["n"].tolist() == [0, 4] and years["mean"].iloc[1] == 2.5 and years["p"].isna().all()
+    )
+    assert set(covariates.levels_table(typed[["score"]])["level"]) == {"30", "under 30"}
+
+
+def test_unlabelled_samples_are_refused_or_flagged_like_any_other(tiny, cohort_table, tmp_path):
+    extra = pd.DataFrame(
+        {
+            "participant_id": ["synthetic-001", "x", "y"],
+            "sample_id": list("abc"),
+            "text": [NEW[0], "Hm.", NEW[1]],
+        }
+    )
+    run = speechlens.run(pd.concat([cohort_table, extra]), tmp_path, encoder=tiny, **UNEXPLAINED)
+    assert run.unlabelled["predicted"].notna().tolist() == [True, False, True]
+    again, short, fair = run.unlabelled["caution"]
+    assert "this participant" in again and "under half" in short and not fair

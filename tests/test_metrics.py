@@ -27,7 +27,9 @@ def test_metrics_match_scikit_learn_on_a_resample_with_ties(seed, classes):
     scores = rng.integers(1, 4, size=(len(truth), len(classes)))
     scores = scores / scores.sum(axis=1, keepdims=True)
     counts = metrics.bootstrap_counts(truth, seed, resamples=1)
-    ours = metrics.Scored(truth, scores[None], list(classes)).scores(0, counts)
+    ours = metrics.Scored(truth, scores[None], list(classes), np.arange(len(truth))).scores(
+        0, counts
+    )
     drawn = np.repeat(np.arange(len(truth)), counts[0].astype(int))
     truth, scores = truth[drawn], scores[drawn]
     called, column = scores.argmax(axis=1), scores[:, 1] if len(classes) == 2 else scores

@@ -124,8 +124,8 @@ def test_reduced_precision_stays_close_to_the_exact_real_model(real_encoder, coh
 
 @given(st.lists(st.lists(st.sampled_from("abcde"), max_size=12), min_size=2, max_size=6))
 def test_ngram_rates_match_scikit_learns_counts(texts):
-    texts = [["a", "b"], ["a", "b"], *texts]
-    vectoriser = CountVectorizer(token_pattern=r"\w", ngram_range=(1, 2), min_df=2)
+    texts = [["a", "b"]] * 5 + texts * 2
+    vectoriser = CountVectorizer(token_pattern=r"\w", ngram_range=(1, 2), min_df=5)
     counts = vectoriser.fit_transform(map(" ".join, texts)).toarray()
     words_first = np.argsort(
         [len(name) for name in vectoriser.get_feature_names_out()], kind="stable"

@@ -1,10 +1,12 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import parselmouth
 import pytest
 from helpers import UNEXPLAINED, command, metric
+from parselmouth.praat import call
 
 import speechlens
 from speechlens import UserError
@@ -12,12 +14,12 @@ from speechlens.models.deep import DeepNetwork
 from speechlens.pipeline.audio.hearing import heard
 from speechlens.pipeline.audio.phones import vowels_among
 from speechlens.pipeline.audio.sound import RATE, Sound, decode, encode
-from speechlens.pipeline.audio.synthetic import speak
+from speechlens.pipeline.audio.synthetic import speak, spoken_cohort
 from speechlens.pipeline.audio.timing import pauses
 from speechlens.pipeline.audio.vowels import harmonic_differences, measure_vowels
 from speechlens.pipeline.measures.acoustic import VOWEL_MEASURES, hearing_of
 from speechlens.pipeline.reading.entries import ReadOptions
-from speechlens.pipeline.reading.recording import read_sample
+from speechlens.pipeline.reading.recording import read_sample, rescripted
 from speechlens.pipeline.synthetic import picnic_cohort
 from speechlens.records import Alignment, Recording, Span
 
@@ -174,8 +176,18 @@ def test_a_run_adds_companions_and_a_combination_of_its_models(acoustic):
     np.testing.assert_allclose(
         by_model["combined"], by_model[["acoustic", "transformer"]].mean(axis=1)
     )
-    assert metric(acoustic, "auc", "acoustic")["value"] > 0.7
     assert set(acoustic.importance["model"]) == {"acoustic"}
+
+
+def test_a_folder_of_slower_and_faster_voices_is_told_apart(tmp_path):
+    table = spoken_cohort(tmp_path / "all", seed=5)
+    for row in table.itertuples():
+        (tmp_path / "cohort" / row.label).mkdir(parents=True, exist_ok=True)
+        for path in map(Path, (row.audio, row.alignment)):
+            path.rename(tmp_path / "cohort" / row.label / path.name)
+    cohort = speechlens.read_cohort(tmp_path / "cohort", participant_from="name")
+    run = speechlens.run(cohort, tmp_path / "run", models="acoustic")
+    assert len(run.samples) == 24 and metric(run, "auc", "acoustic")["value"] > 0.85
 
 
 def test_a_bare_mp3_is_predicted_and_marked_and_kept_from_a_text_model(acoustic, spoken, capsys):
@@ -243,3 +255,36 @@ def test_the_paper_protocol_scores_vowels_with_a_new_network_in_each_fold(
     first, second = (DeepNetwork().fit(rows, targets, np.ones(2), 0) for _ in range(2))
     np.testing.assert_equal(first, second)
     assert [first[str(n)].shape[0] for n in range(0, 18, 2)] == [350] * 8 + [2]
+
+
+def test_a_correction_keeps_the_examiners_turns_in_place():
+    script = [
+        (word.lower(), word.islower()) for word in ("SO", "a", "bow", "runs", "AND", "a", "dog")
+    ]
+    changed = rescripted(
+        Recording(b"", script=tuple(script)), ["uh", "a", "boy", "runs", "a", "dog"]
+    )
+    assert (
+        " ".join(w if is_own else w.upper() for w, is_own in changed.script)
+        == "SO uh a boy runs AND a dog"
+    )
+
+
+def test_overlapping_stretches_merge_and_padding_after_an_mp3_is_harmless(spoken):
+    options = ReadOptions(stretches="0-1:00, 10-20, 50-70")
+    assert read_sample(spoken / "bare.mp3", options).recording.stretches == ((0, 70),)
+    content = (spoken / "bare.mp3").read_bytes()
+    padded, whole = (decode(Recording(own)).duration for own in (content + bytes(2000), content))
+    assert padded == pytest.approx(whole, abs=0.2)
+
+
+@pytest.mark.parametrize("form", ["TEXT", "SHORT_TEXT"])
+def test_whatever_praat_writes_is_read(form, tmp_path):
+    grid = parselmouth.TextGrid(-0.5, 2, ["speech", "beats"], ["beats"])
+    call(grid, "Insert boundary", 1, 6.25e-05)
+    call(grid, "Set interval text", 1, 2, 'The item [unclear] fell! "Oh" xmin = 3')
+    call(grid, "Insert point", 2, 1, "x")
+    grid.save(str(tmp_path / "a.TextGrid"), form)
+    transcript = read_sample(tmp_path / "a.TextGrid", ReadOptions())
+    assert transcript.words == ("the", "item", "fell", "oh", "xmin", "3")
+    assert transcript.utterances[0].start == 6.25e-05

@@ -4,6 +4,7 @@ import errno
 import os
 import shutil
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
@@ -34,7 +35,12 @@ def test_two_dask_workers_give_the_same_tables_though_one_is_killed(
         "host": "127.0.0.1",
         "dashboard_address": None,
     }
-    with LocalCluster(**options) as cluster, Client(cluster, set_as_default=False) as client:
+    # Dask leaves its workers' thread limits in this process's environment.
+    with (
+        patch.dict(os.environ),
+        LocalCluster(**options) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
         victim, written = min(client.run(os.getpid).values()), []
 
         def write_and_kill(path, content):

@@ -35,12 +35,20 @@ def whole(table, tiny, tmp_path_factory):
 
 
 @pytest.mark.parametrize("flag", ["--shareable", "--model-only"])
-def test_a_shareable_copy_holds_nothing_of_fewer_than_five(whole, flag, tmp_path, capsys):
+def test_a_shareable_copy_holds_nothing_of_fewer_than_five(whole, flag, tiny, tmp_path, capsys):
     assert command(capsys, "export", whole.folder.path, "--out", tmp_path / "copy", flag)[0] == 0
     copy = speechlens.open_run(tmp_path / "copy")
     content, private = everything_in(copy), ("synthetic-0", "zebra", "marmaduke", "Outpost")
     assert all(word in everything_in(whole) for word in private)
     assert not any(word in content for word in (*private, "tired", "Town"))
+    users = whole.markers.query("word != '' and label == 'positive'").set_index("marker")[
+        "in_label"
+    ]
+    rates = copy.markers.query("word != '' and label == 'positive'").set_index("marker")[
+        "rate_positive"
+    ]
+    assert rates.isna().tolist() == users[rates.index].between(1, 4).tolist() and rates.isna().any()
+    assert (tiny in content) == (flag == "--model-only")
     assert copy.metrics.equals(whole.metrics) and "uh" in set(copy.markers["word"])
     assert command(capsys, "export", tmp_path / "copy", "--out", tmp_path / "csv")[0] == 0
     assert command(capsys, "export", whole.folder.path, "--out", tmp_path / "csv", flag)[0] == 2

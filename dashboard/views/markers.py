@@ -82,13 +82,13 @@ def _scatter(rows: pd.DataFrame, label: str, colours: tuple[str, str]) -> go.Fig
     has_weights = rows["weight"].notna().any()
     names = [word or tag for word, tag in zip(rows["word"], rows["pos"], strict=True)]
     points = rows.assign(
-        y=rows["weight"] if has_weights else -np.log10(rows["p"]), word=names, size=16
+        y=rows["weight"] if has_weights else -np.log10(rows["p"]), word=names, size=18
     )
     points = points.assign(title=list(map(marker_title, rows["word"], rows["pos"]))).dropna(
         subset="y"
     )
     is_named = points["differs"] | points["is_used"] | (np.arange(len(points)) < 10)
-    is_named &= has_room(points, "effect", "y", 850, 380)
+    is_named[is_named] = has_room(points[is_named], "effect", "y", 850, 380)
     figure = go.Figure()
     figure.add_scatter(
         x=points["effect"],

@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from speechlens.dashboard import answer, intake, links, page
+from speechlens.dashboard import answer, intake, links, page, work
 from speechlens.dashboard.recording import show_recording
 from speechlens.dashboard.visit import Visit
-from speechlens.pipeline.profile import profile, similar_samples
+from speechlens.pipeline.profile import similar_samples
 from speechlens.pipeline.reports import figures
 from speechlens.pipeline.reports.pages import prediction_report
 from speechlens.pipeline.reports.palette import label_colours
-from speechlens.pipeline.results import Run
+from speechlens.records import Transcript
 
 if TYPE_CHECKING:
     from speechlens.pipeline.prediction import Prediction
@@ -52,7 +52,12 @@ def show(visit: Visit) -> None:
 
 def _show_change(original: "Prediction", prediction: "Prediction", dropped: list[str]) -> None:
     label = original.predicted
-    if prediction is not original and label and prediction.predicted:
+    if (
+        prediction is not original
+        and label
+        and prediction.predicted
+        and prediction.model == original.model
+    ):
         without = f"Without {', '.join(dropped)}" if dropped else "After your edit"
         before, after = original.probabilities[label], prediction.probabilities[label]
         page.note(f"{without}, {label} went from {before:.0%} to {after:.0%}.")
@@ -64,7 +69,7 @@ def _show_details(visit: Visit, prediction: "Prediction", dropped: list[str]) ->
     run, transcript = visit.run, prediction.transcript
     assert transcript
     reasons, report = st.container(), st.container()
-    measured = profile(run, prediction)
+    measured = answer.profiled(visit, prediction, "sample")
     if len(measured):
         page.section("Against each group's range", figures.PROFILE_KEY)
         page.figure(
@@ -75,18 +80,15 @@ def _show_details(visit: Visit, prediction: "Prediction", dropped: list[str]) ->
     if transcript.recording and transcript.recording.hearing:
         show_recording(transcript.recording.hearing)
     if run.has("words"):
-        _show_similar(run, prediction)
+        _show_similar(visit, transcript)
     with reasons:
-        lead = "Click a word to see the answer without it." * (
-            prediction.model in {"transformer", "bert"}
-        )
-        page.section(
-            "What moved the prediction", f"Longer bars and darker words moved it more. {lead}"
-        )
+        page.section("What moved the prediction", "Longer bars and darker words moved it more.")
         prediction = answer.explained(visit, prediction, "sample")
         if (clicked := answer.show_reasons(run, prediction, "sample", wide=True)) is not None:
             dropped.append(transcript.words[clicked])
             st.rerun()
+        if len(prediction.weights):
+            page.text("Click a word to see the answer without it.", "sl-key")
     with report:
         name = f"Edited: without {', '.join(dropped)}" if dropped else "A new sample"
         page.download(
@@ -96,9 +98,16 @@ def _show_details(visit: Visit, prediction: "Prediction", dropped: list[str]) ->
         )
 
 
-def _show_similar(run: Run, prediction: "Prediction") -> None:
-    assert prediction.transcript
-    nearest = similar_samples(run, prediction.transcript).reset_index(name="Likeness")
+def _show_similar(visit: Visit, transcript: Transcript) -> None:
+    run = visit.run
+    nearest = work.result(
+        visit,
+        work.QUICK,
+        "similar",
+        transcript.text,
+        lambda: similar_samples(run, transcript),
+        "Comparing",
+    ).reset_index(name="Likeness")
     rows = nearest.merge(run.samples.reset_index(names="number"))
     if rows.empty:
         return

@@ -44,7 +44,9 @@ def show(visit: Visit) -> None:
         )
         page.table(summary.fidelity_table(run.fidelity, model), "fidelity")
     if run.has("unlabelled"):
-        page.section("Samples without a label", "Predicted by the model fitted on everyone else.")
+        page.section(
+            "Samples without a label", "Predicted by the final model, fitted on all the rest."
+        )
         page.table(run.unlabelled, "unlabelled", index=False)
 
 

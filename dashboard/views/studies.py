@@ -11,7 +11,7 @@ from speechlens.pipeline.checks import Review, review
 from speechlens.pipeline.hosting import audit
 from speechlens.pipeline.hosting.access import Visitor
 from speechlens.pipeline.hosting.studies import Files, Study, studies_in, unpacked
-from speechlens.settings import MODEL_NAMES
+from speechlens.settings import LISTENERS, MODEL_NAMES, Settings
 
 _READING = {
     "id_column": "Column of participant ids",
@@ -42,7 +42,7 @@ def _show_new(visitor: Visitor) -> None:
     assert visitor.workspace
     kinds = {
         "A table, with any files that it names": True,
-        "A folder with a subfolder for each label": "directory",
+        "A whole folder": "directory",
     }
     kind: Any = kinds[st.radio("The cohort is", list(kinds), horizontal=True)]
     turn = st.session_state.get("studies-started", 0)
@@ -52,6 +52,8 @@ def _show_new(visitor: Visitor) -> None:
     if not uploads:
         return
     files, reading = {upload.name: upload.getvalue() for upload in uploads}, _reading_options()
+    if len(files) < len(uploads):
+        raise UserError("Some files share a name. Upload their whole folder instead.")
     key = [upload.file_id for upload in uploads], reading
     if st.session_state.get("reviewed", (None,))[0] != key:
         with st.spinner("Checking the cohort..."):
@@ -68,7 +70,7 @@ def _show_new(visitor: Visitor) -> None:
         name = st.text_input("Name", "My study", max_chars=60, width=200)
         has_audio = all(sample.transcript.recording for sample in found.cohort.samples)
         models = st.multiselect(
-            "Models", MODEL_NAMES, "acoustic" if has_audio else "transformer", width=320
+            "Models", MODEL_NAMES, list(LISTENERS) if has_audio else Settings().models, width=320
         )
         protocol = st.selectbox("Protocol", ["standard", "paper"], width=140)
         positive = st.selectbox(

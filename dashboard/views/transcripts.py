@@ -73,8 +73,8 @@ def _choose_sample(run: Run, model: str, samples: pd.DataFrame) -> pd.Series:
     for item in samples.itertuples():
         pick = f"Pick {item.rank:.0f}: " if item.rank > 0 else ""
         mistake = (
-            f", mistaken for {item.predicted}"
-            if pd.notna(item.predicted) and item.predicted != item.label
+            f", mistaken for {item.called}"
+            if pd.notna(item.called) and item.called != item.label
             else ""
         )
         titles[item.Index] = f"{pick}{item.sample_id} ({item.label}{mistake})"

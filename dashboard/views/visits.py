@@ -7,7 +7,6 @@ import streamlit as st
 
 from speechlens.dashboard import answer, intake, page
 from speechlens.dashboard.visit import Visit
-from speechlens.pipeline.profile import profile
 from speechlens.pipeline.reports import figures
 from speechlens.pipeline.reports.palette import label_colours
 
@@ -37,7 +36,9 @@ def show(visit: Visit) -> None:
     if len(predictions) < 2:
         answer.load_model(visit, model)
         return
-    profiles = {slot: profile(run, prediction) for slot, prediction in predictions.items()}
+    profiles = {
+        slot: answer.profiled(visit, prediction, slot) for slot, prediction in predictions.items()
+    }
     if all(map(len, profiles.values())):
         page.section("What changed", figures.PROFILE_KEY)
         numbers = pd.concat(profiles, names=["visit"]).reset_index(level=0)

@@ -47,6 +47,8 @@ def show(visit: Visit) -> None:
         projection = links.one_of(
             st.segmented_control, "Projection", projections, "view", required=True
         )
+        # Streamlit lets a chart take either clicks or a lasso.
+        is_lasso = links.switch(st.toggle, "Lasso", "lasso")
     chart = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         axes = {"umap1": "UMAP 1", "umap2": "UMAP 2"}
@@ -82,7 +84,13 @@ def show(visit: Visit) -> None:
         numbers = points[["sample_id", "label", "word", "pos", "weight", *shown]].round(4)
         if projection == "3-D":
             page.chart(word_space(points, colours), "word-space", numbers)
-        elif clicked := page.pick(word_map(points, axes, colours, by_tag), "word-map", numbers):
+        elif clicked := page.pick(
+            word_map(points, axes, colours, by_tag).update_layout(
+                dragmode="lasso" if is_lasso else "pan"
+            ),
+            "word-map",
+            numbers,
+        ):
             links.go("context", keep=filters.NAMES, marker=clicked[:200])
     if with_scree:
         page.chart(charts.scree(page.where(run.scree, model=model).head(20)), "scree", run.scree)

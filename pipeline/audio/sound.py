@@ -18,7 +18,7 @@ MAX_MINUTES = 120
 _SHORTEST = 0.5
 _SILENT_PEAK = 2e-4
 # FFmpeg also reads playlists, which could name other files or addresses.
-_CONTAINERS = {"format_whitelist": "wav,w64,flac,mp3,mov,ogg,aiff,matroska"}
+_CONTAINERS = {"format_whitelist": "wav,w64,flac,mp3,mov"}
 _CUT_SHORT = "The recording is cut short or damaged. Copy or export it again."
 _TOO_LONG = f"The recording is over the limit of {MAX_MINUTES} minutes. Cut out the task."
 _FRAME = RATE // 100
@@ -59,7 +59,7 @@ def decode(recording: Recording) -> Sound:
         try:
             with av.open(file, "r", options=_CONTAINERS) as container:
                 sound = _decode(container, recording.channel)
-        except av.FFmpegError:
+        except (av.FFmpegError, ValueError):
             raise UserError(
                 "It cannot be read: it is damaged, cut short, or not WAV, FLAC, MP3 or M4A audio."
             ) from None
@@ -84,9 +84,22 @@ def _check_wav_size(file: Any) -> None:
     file.seek(0)
 
 
+def _frames(container: Any, stream: Any) -> Iterator[Any]:
+    """Padding after the sound is harmless. A bad packet within it would shift every later time."""
+    is_past_end = False
+    for packet in container.demux(stream):
+        try:
+            frames = packet.decode()
+        except av.InvalidDataError:
+            frames, is_past_end = [], True
+        if frames and is_past_end and packet.size:
+            raise UserError(_CUT_SHORT)
+        yield from frames
+
+
 def _decode(container: Any, channel: int | None) -> Sound:
-    if not container.streams.audio:
-        raise UserError("It holds no audio.")
+    if not container.streams.audio or container.streams.audio[0].cctx is None:
+        raise UserError("It holds no audio that can be decoded.")
     stream = container.streams.audio[0]
     declared = float((stream.duration or 0) * stream.time_base)
     if declared > 60 * MAX_MINUTES:
@@ -95,7 +108,7 @@ def _decode(container: Any, channel: int | None) -> Sound:
         raise UserError(f"It has no channel {channel}, only {stream.cctx.channels}.")
     resampler = av.AudioResampler(format="fltp", rate=RATE, frame_size=RATE)
     seconds = [np.zeros(0, np.float32)]
-    for frame in chain(container.decode(stream), [None]):
+    for frame in chain(_frames(container, stream), [None]):
         for block in resampler.resample(frame):
             channels = block.to_ndarray()
             seconds.append(channels[channel - 1].copy() if channel else channels.mean(axis=0))

@@ -51,7 +51,7 @@ def fit_eli5(
         # word, which it always deletes.
         if "number of classes" not in str(error) and len(text.words) > 1:
             raise
-        shares = np.clip(probabilities_of([text.words])[0], 1e-9, 1 - 1e-9)
+        shares = np.clip(probabilities_of([text.words])[0].astype(float), 1e-9, 1 - 1e-9)
         flat = np.zeros((len(shares), len(text.terms)))
         return Surrogate(flat, np.log(shares / (1 - shares)), flat * np.nan)
     fitted = np.column_stack([explainer.clf_.coef_, explainer.clf_.intercept_])

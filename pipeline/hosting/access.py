@@ -57,7 +57,8 @@ def admit(hosting: Hosting, claims: Mapping[str, Any]) -> Visitor:
     if time.time() - claims.get("iat", 0) > 3600 * hosting.session_hours:
         raise SignInNeeded("Your session has expired.")
     address = str(claims.get("email", "")).lower()
-    if claims.get("email_verified") not in (True, "true"):
+    # Microsoft Entra has its own claim in place of the standard one.
+    if claims.get("email_verified", claims.get("xms_edov")) not in (True, "true"):
         raise UserError("Your provider has not verified your email address.")
     if (user := hosting.users.get(address)) is None:
         raise UserError("This account has no access. Ask whoever runs this instance.")

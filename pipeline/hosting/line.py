@@ -32,7 +32,15 @@ class Line:
         self._lock = threading.Lock()
         self._jobs: dict[Future[Any], str] = {}
 
-    def join(self, user: str, job: Callable[[], Result], *, most: int) -> Future[Result]:
+    def join(
+        self,
+        user: str,
+        job: Callable[[], Result],
+        *,
+        most: int,
+        before: Callable[[], None] = lambda: None,
+    ) -> Future[Result]:
+        """`before` is called once there is room, and may still refuse."""
         with self._lock:
             if len(self._jobs) >= most:
                 raise UserError(_BUSY)
@@ -41,6 +49,7 @@ class Line:
                 >= _EACH_AT_ONCE
             ):
                 raise UserError("You have other samples waiting. Let them finish first.")
+            before()
             future = self._worker.submit(job)
             self._jobs[future] = user
         future.add_done_callback(self._leave)

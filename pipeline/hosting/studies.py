@@ -23,6 +23,8 @@ from speechlens.errors import UserError, listed
 from speechlens.store import RunFolder, write_whole
 
 Files = Mapping[str, bytes]
+# Asking takes the study's lock for a moment, which another asker would mistake for the study.
+_ASKING = threading.Lock()
 _BAR = re.compile(r"^(?P<stage>[^:]+): +\d+%\|.*\| (?P<done>\d+)/(?P<total>\d+)")
 
 
@@ -90,8 +92,10 @@ class Study:
 
     @property
     def is_running(self) -> bool:
+        if not self.path.exists():
+            return False
         try:
-            with FileLock(self.path / "lock", timeout=0):
+            with _ASKING, FileLock(self.path / "lock", timeout=0):
                 return False
         except Timeout:
             return True
@@ -159,9 +163,11 @@ def _carry_out(study: Study) -> None:
             cohort = speechlens.read_cohort(source, within=within, **plan["reading"])
             speechlens.run(cohort, study.run_path, **plan["settings"])
         except UserError as error:
-            write_whole(
-                study.path / "problem", str(error).replace(f"{study.path}{os.sep}", "").encode()
-            )
+            problem = str(error).replace(f"{study.path}{os.sep}", "")
+            write_whole(study.path / "problem", problem.encode())
+        except Exception as error:
+            progress.log_without_message(error)
+            write_whole(study.path / "problem", f"It failed ({type(error).__name__}).".encode())
 
 
 if __name__ == "__main__":

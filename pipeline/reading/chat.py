@@ -10,6 +10,9 @@ from speechlens.words import tidy
 
 _LOOKS_LIKE_CHAT = re.compile(r"^[ \t]*(\*[A-Z][A-Z0-9]{0,6}:(?!\*)|@Begin\b|@Participants:)", re.M)
 _TIER = re.compile(r"\s*(\*[^\s:]+|%\w+|@[^:]+):\s*")
+_BULLET = re.compile(r"\x15(\d{1,9})_(\d{1,9})\x15")
+# The library drops an age written without its semicolon.
+_BARE_AGE = re.compile(r"^(@ID:(?:[^|\n]*\|){3}\d{1,3})\|", re.M)
 _PAUSE = re.compile(r"\((?:\.{1,3}|(?:\d+:)?\d+\.\d*)\)")
 _NOT_THE_SPEAKERS_WORD = re.compile(
     r"(?<![^\s<])&[*={}][^\s>\x15]*"  # another speaker's word, an event, or a long event's edge
@@ -70,10 +73,13 @@ def _segment(utterance: Any, tasks: tuple[str, ...]) -> Segment:
         elif token.strip(".,?!") != _UNTRANSCRIBED:
             words.append(token)
     text = re.sub(r" +([.,?!])", r"\1", " ".join(words))
-    start, end = (
-        (mark / 1000 for mark in utterance.time_marks) if utterance.time_marks else (None, None)
-    )
-    pauses = len(_PAUSE.findall(utterance.tiers[utterance.participant]))
+    tier = utterance.tiers[utterance.participant]
+    # The library keeps only the first of several time bullets.
+    marks = [
+        int(mark) for bullet in _BULLET.findall(tier) for mark in bullet
+    ] or utterance.time_marks
+    start, end = (marks[0] / 1000, marks[-1] / 1000) if marks else (None, None)
+    pauses = len(_PAUSE.findall(tier))
     return Segment(text, utterance.participant, start, end, tasks, pauses, unintelligible)
 
 
@@ -111,6 +117,7 @@ def parse_chat(text: str) -> Conversation:
     from pylangacq import CHAT
 
     strict_text = "".join(f"{line}\n" for line in _as_strict_chat(text))
+    strict_text = _BARE_AGE.sub(r"\1;|", strict_text)
     try:
         chat = CHAT.from_strs(
             [strict_text], strict=False, parallel=False, mor_tier=None, gra_tier=None

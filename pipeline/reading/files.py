@@ -14,7 +14,7 @@ MAX_SAMPLES = 20_000
 MAX_TRANSCRIPT_BYTES = 20 * MB
 MAX_TABLE_BYTES = 200 * MB
 MAX_AUDIO_BYTES = 2000 * MB
-AUDIO_SUFFIXES = {".wav", ".flac", ".mp3", ".m4a", ".ogg", ".opus", ".aif", ".aiff"}
+AUDIO_SUFFIXES = {".wav", ".flac", ".mp3", ".m4a"}
 MAX_UNPACKED_BYTES = 200 * MB
 TOO_MANY_WORDS = f"It has over {MAX_WORDS:,} words, the limit for a sample. Split it."
 

@@ -102,7 +102,28 @@ def _stretches(given: str | None) -> tuple[tuple[float, float], ...]:
         if start >= end:
             raise UserError("Write the stretches as start-end, such as 0:05-1:10, 80-95.5.")
         stretches.append((start, end))
-    return tuple(sorted(stretches))
+    merged: list[tuple[float, float]] = []
+    for start, end in sorted(stretches):
+        if merged and start <= merged[-1][1]:
+            start, end = merged[-1][0], max(end, merged.pop()[1])
+        merged.append((start, end))
+    return tuple(merged)
+
+
+def rescripted(recording: Recording, words: Sequence[str]) -> Recording:
+    """The participant's words replaced by corrected ones. Others' turns keep their places."""
+    own = [word for word, is_own in recording.script if is_own]
+    blocks = SequenceMatcher(None, own, words, autojunk=False).get_matching_blocks()
+    now_at = {old + n: new + n for old, new, size in blocks for n in range(size)}
+    script, seen = [(float(at), word, True) for at, word in enumerate(words)], 0
+    after = -1
+    for word, is_own in recording.script:
+        if is_own:
+            after, seen = now_at.get(seen, after + 1), seen + 1
+        else:
+            script.append((after + 0.5, word, False))
+    script.sort(key=lambda entry: entry[0])
+    return replace(recording, script=tuple(entry[1:] for entry in script), hearing=None)
 
 
 def inside(periods: Iterable[tuple[float, float]]) -> Callable[[Span], bool]:

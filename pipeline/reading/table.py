@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from speechlens.errors import UserError, listed
+from speechlens.pipeline.labels import is_blank
 from speechlens.pipeline.reading.entries import Entry, Reading, ReadOptions
 from speechlens.pipeline.reading.files import AUDIO_SUFFIXES
 from speechlens.pipeline.reading.grid import Grid, HeaderScore, Row, grid_of, read_grid
@@ -121,6 +122,7 @@ def _read_rows(grid: Grid, folder: Path, source: str, options: ReadOptions) -> R
         raise UserError(f"More than one column is called {listed(repeated)}. Rename them.")
     width = max(position for position, name in enumerate(grid.header) if name) + 1
     reading = Reading()
+    meant: dict[str, Path] = {}
     for number, row in grid.rows:
         place = f"{source}row {number}"
         row = row + [""] * (width - len(row))
@@ -129,7 +131,7 @@ def _read_rows(grid: Grid, folder: Path, source: str, options: ReadOptions) -> R
             cells["participant_id"] = cells["sample_id"] or f"row {number}"
         entry = Entry(place, cells["participant_id"], cells["label"], None, cells["sample_id"])
         entry.covariates = {
-            name: row[position] for position, name in others.items() if row[position]
+            name: row[position] for position, name in others.items() if not is_blank(row[position])
         }
         try:
             if any(row[width:]) or len(row) > grid.most_cells:
@@ -140,7 +142,7 @@ def _read_rows(grid: Grid, folder: Path, source: str, options: ReadOptions) -> R
                 raise UserError("It has no participant id. Fill it in, or delete the row.")
             entry.train_only = _yes_or_no(cells, "train_only")
             reading.synthetic |= _yes_or_no(cells, "synthetic")
-            entry.transcript, entry.file_stem = _transcript(cells, folder, options)
+            entry.transcript, entry.file_stem = _transcript(cells, folder, options, meant)
         except UserError as error:
             who = (
                 f" ({entry.participant_id[:40]})" if len(entry.participant_id.split()) == 1 else ""
@@ -161,7 +163,7 @@ def _yes_or_no(cells: dict[str, str], column: str) -> bool:
 
 
 def _transcript(
-    cells: dict[str, str], folder: Path, options: ReadOptions
+    cells: dict[str, str], folder: Path, options: ReadOptions, meant: dict[str, Path]
 ) -> tuple[Transcript, str]:
     options = replace(
         options,
@@ -186,6 +188,8 @@ def _transcript(
             return named
         # Files uploaded one by one lose their folders.
         if not Path(os.path.normpath(named)).is_relative_to(options.within) or not named.exists():
+            if meant.setdefault(named.name, named) != named:
+                raise UserError(f"Several files are called {named.name}. Upload the whole folder.")
             named = folder / named.name
         if not named.is_file():
             raise UserError(f"Its file {named.name} is not among those uploaded.")

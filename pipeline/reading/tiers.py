@@ -1,5 +1,6 @@
 """Praat TextGrids and ELAN files: tiers of timed text, only some of which are speech."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -23,6 +24,9 @@ _KINDS = {
     r"|trn|tx",
 }
 _SILENCE = re.compile(r"sil|sp|spn|pau|<(sil|eps|p:?|usb|nib|noise)>|[_#]+", re.I)
+_TEXTGRID_VALUE = re.compile(
+    r'("(?:[^"]|"")*+")|(?<![^\s=])([-+]?\.?\d[\d.eE+-]*+)(?!\S)|\[\s*\d*\s*\]|!.*'
+)
 _UNKNOWN_WORD = re.compile(r"<unk>|\[bracketed\]", re.I)
 # In seconds, between the words of a word tier.
 _SHORTEST_PAUSE = 0.25
@@ -115,30 +119,41 @@ def looks_like_textgrid(text: str) -> bool:
 
 
 def parse_textgrid(text: str) -> Conversation:
-    from praatio.utilities.errors import PraatioException
-    from praatio.utilities.textgrid_io import parseTextgridStr
+    """Praat reads only the strings and numbers, in order, so its long and short forms are one.
 
+    praatio's reader refuses exponents and negative times, which Praat writes.
+    """
+    values = (found[1] or found[2] for found in _TEXTGRID_VALUE.finditer(text) if found.lastindex)
+
+    def number() -> float:
+        if not math.isfinite(value := float(next(values))):
+            raise ValueError
+        return value
+
+    def string() -> str:
+        if not (value := next(values)).startswith('"'):
+            raise ValueError
+        return value[1:-1].replace('""', '"').strip()
+
+    tiers = []
     try:
-        grid = parseTextgridStr("\n".join(text.splitlines()) + "\n", includeEmptyIntervals=True)
-        tiers = [
-            (
-                tier["name"],
-                [(float(start), float(end), label) for start, end, label in tier["entries"]],
-            )
-            for tier in grid["tiers"]
-            if tier["class"] == "IntervalTier"
-        ]
-    except (PraatioException, ValueError, LookupError, TypeError):
-        raise UserError("It is not a valid TextGrid. Save it from Praat as a text file.") from None
-    # The library reads a file that was cut short as far as it goes.
-    sizes = re.findall(
-        r'intervals: size = (\d{1,9})|"IntervalTier"\s+".*"\s+\S+\s+\S+\s+(\d{1,9})\s', text
-    )
-    if sum(len(entries) for _, entries in tiers) < sum(int(long or short) for long, short in sizes):
+        *_, n_tiers = string(), string(), number(), number(), number()
+        for _ in range(int(n_tiers)):
+            kind, name, _, _, size = string(), string(), number(), number(), number()
+            if kind == "IntervalTier":
+                tiers.append(
+                    _classify(name, [(number(), number(), string()) for _ in range(int(size))])
+                )
+            else:
+                for _ in range(int(size)):
+                    number(), string()
+    except StopIteration:
         raise UserError(
-            "It has fewer intervals than it declares, so it was cut short. Save it again."
-        )
-    return _conversation([_classify(name, entries) for name, entries in tiers], "textgrid")
+            "It has less in it than it declares, so it was cut short. Save it again."
+        ) from None
+    except ValueError:
+        raise UserError("It is not a valid TextGrid. Save it from Praat as a text file.") from None
+    return _conversation(tiers, "textgrid")
 
 
 def looks_like_elan(text: str) -> bool:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from speechlens.pipeline.explain.importance import SHUFFLES
+from speechlens.pipeline.metrics import RESAMPLES
 from speechlens.pipeline.results import Run
 from speechlens.pipeline.summary import BASELINE_TITLES, design_sentence
 from speechlens.settings import COMBINED, Settings
@@ -48,7 +50,10 @@ def _sentences(run: Run) -> Iterator[str]:
         BASELINE_TITLES[name] for name in run.metrics["model"].unique() if name in BASELINE_TITLES
     ]
     yield f"Baselines ran on the same folds ({', '.join(rivals)})."
-    yield "Scores are means over repeats, with 95% intervals from 2,000 resamples of participants."
+    yield (
+        f"Scores are means over repeats, with 95% intervals from {RESAMPLES:,} resamples of "
+        "participants."
+    )
     adjusted = "with Holm's adjustment" if settings.comparison == "two-sided" else "unadjusted"
     yield f"Models were compared by exact {settings.comparison} McNemar tests, {adjusted}."
     if settings.lime_models:
@@ -59,8 +64,8 @@ def _sentences(run: Run) -> Iterator[str]:
         )
     if run.has("importance"):
         yield (
-            "A measure's importance is the fall in F1 over 30 shuffles, with intervals from 1,000 "
-            f"resamples of the {settings.importance_interval}."
+            f"A measure's importance is the fall in F1 over {SHUFFLES} shuffles, with intervals "
+            f"from resamples of the {settings.importance_interval}."
         )
     if run.has("markers"):
         yield (

@@ -1,6 +1,8 @@
 """The command line's arguments. It imports nothing heavy, so `--help` answers at once."""
 
 import argparse
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -120,6 +122,11 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     from speechlens import commands
+
+    # Importing torch makes millions of objects that live on. Searching them for garbage, while
+    # starting and again on exit, takes seconds.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # a locale's own may lack the speaker's letters

@@ -1,6 +1,7 @@
 """Progress and notices. Both go to standard error, and neither ever holds a patient's words."""
 
 import sys
+import traceback
 from typing import NoReturn
 
 from tqdm import tqdm
@@ -19,3 +20,8 @@ def progress_bar(description: str, total: int, unit: str, leave: bool = True) ->
 
 def notify(message: str) -> None:
     tqdm.write(message, file=sys.stderr)
+
+
+def log_without_message(error: Exception) -> None:
+    """An exception's message may quote a patient, so only its kind and place are logged."""
+    notify(f"Traceback:\n{''.join(traceback.format_tb(error.__traceback__))}{type(error).__name__}")

@@ -78,16 +78,15 @@ class Recording:
     @cached_property
     def audio_hash(self) -> str:
         if isinstance(self.source, bytes):
-            content = hashlib.sha256(self.source).hexdigest()
-        else:
-            status = self.source.stat()
-            content = _file_hash(self.source, status.st_ctime_ns, status.st_size)
-        return digest(content, self.channel, self.stretches)
+            return hashlib.sha256(self.source).hexdigest()
+        status = self.source.stat()
+        return _file_hash(self.source, status.st_ctime_ns, status.st_size)
 
     @cached_property
     def key(self) -> str:
         """A hash of all that its analysis depends on."""
-        return digest(self.audio_hash, self.script, self.alignment and vars(self.alignment))[:32]
+        chosen = self.channel, self.stretches, self.script, self.alignment and vars(self.alignment)
+        return digest(self.audio_hash, *chosen)[:32]
 
 
 @dataclass(frozen=True)
@@ -129,7 +128,7 @@ class Transcript:
     @property
     def identity(self) -> str:
         """The same for two copies of one sample. Two people may be recorded reading one text."""
-        return digest(*(self.recording.audio_hash, self.speaker) if self.recording else self.words)
+        return self.recording.audio_hash if self.recording else digest(*self.words)
 
 
 @dataclass(frozen=True)

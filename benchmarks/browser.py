@@ -41,7 +41,7 @@ def large_table(learners: Path, size: int = 720) -> pd.DataFrame:
 
 
 def usual_run(learners: Path) -> Run:
-    return speechlens.run(learners / "half-a.csv", CACHE / "half-a-explained", lime_samples=40)
+    return speechlens.run(learners / "half-a.csv", CACHE / "half-a-explained")
 
 
 def large_run(learners: Path) -> Run:

@@ -1,4 +1,4 @@
-"""The models that a run can name. This is the only place that tells them apart by name."""
+"""Building the models that a run can name."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace

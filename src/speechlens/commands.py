@@ -177,16 +177,22 @@ def predict(arguments: Namespace) -> None:
     for path in arguments.files:
         for source, transcript in _transcripts(path, arguments):
             if isinstance(transcript, str):
-                prediction = Prediction("refused", [transcript])
+                predictor, prediction = None, Prediction("refused", [transcript])
             else:
-                prediction = opened.explain(transcript, model=arguments.model, seed=arguments.seed)
+                predictor = opened.predictor(arguments.model or opened.model_for(transcript))
+                prediction = predictor.predict(transcript)
+            # The answer takes a moment, and a long sample's explanation can take minutes.
+            if not arguments.json:
+                print(" ".join(source.values()), *_verdict(prediction), sep="\n  ", flush=True)
+            if predictor:
+                prediction = predictor.explained(prediction, seed=arguments.seed)
             results.append(source | prediction.to_dict())
             if prediction.status == "refused":
                 refusals.append(prediction.warnings[0])
             if arguments.report:
                 reported.append((source.get("sample_id", path.name), prediction))
             if not arguments.json:
-                print(" ".join(source.values()), *_describe(prediction), sep="\n  ", flush=True)
+                print("".join(f"  {line}\n" for line in _reasons(prediction)), end="", flush=True)
     if arguments.json:
         _print_json(results)
     notify(RESEARCH_ONLY)
@@ -231,16 +237,19 @@ def _transcripts(
         yield source, str(error)
 
 
-def _describe(prediction: "Prediction") -> Iterator[str]:
+def _verdict(prediction: "Prediction") -> Iterator[str]:
     yield prediction.verdict
-    if prediction.predicted is not None:
+    if prediction.probabilities:
         yield ", ".join(f"{label} {p:.2f}" for label, p in prediction.probabilities.items())
-        if prediction.scale:
-            yield f"What moved it most, as {prediction.scale} toward {prediction.predicted}:"
-        for term in prediction.weights.head(10).itertuples():
-            yield f"  {term.weight:+.2f}  {term_name(term.word, term.pos)} x{term.count}"
-        for row in prediction.measures.head(10).itertuples():
-            yield f"  {row.weight:+.2f}  {row.title}: {row.value:.3g} (median {row.typical:.3g})"
+
+
+def _reasons(prediction: "Prediction") -> Iterator[str]:
+    if prediction.scale:
+        yield f"What moved it most, as {prediction.scale} toward {prediction.predicted}:"
+    for term in prediction.weights.head(10).itertuples():
+        yield f"  {term.weight:+.2f}  {term_name(term.word, term.pos)} x{term.count}"
+    for row in prediction.measures.head(10).itertuples():
+        yield f"  {row.weight:+.2f}  {row.title}: {row.value:.3g} (median {row.typical:.3g})"
     yield from prediction.warnings
 
 

@@ -115,7 +115,7 @@ def _navigate() -> None:
     st.navigation(pages, expanded=True).run()
 
 
-st.set_page_config(page_title="speechlens", layout="wide")
+st.set_page_config(page_title="speechlens", layout="wide", initial_sidebar_state=220)
 page.apply_style()
 with page.problems_shown():
     _navigate()

@@ -120,7 +120,9 @@ def reliability(rows: pd.DataFrame, colours: dict[str, str]) -> go.Figure:
 def tag_ranking(rows: pd.DataFrame, column: str, colours: dict[str, str]) -> go.Figure:
     """The amyloid paper's figure 1: a panel for each label, on one scale."""
     titles = list(map(plain, colours))
-    figure = make_subplots(cols=len(colours), subplot_titles=titles, horizontal_spacing=0.1)
+    figure = make_subplots(
+        cols=len(colours), subplot_titles=titles, horizontal_spacing=0.04, shared_yaxes=True
+    )
     for panel, (label, colour) in enumerate(colours.items(), start=1):
         own = rows[rows["label"] == label].sort_values(column)
         figure.add_bar(
@@ -133,7 +135,9 @@ def tag_ranking(rows: pd.DataFrame, column: str, colours: dict[str, str]) -> go.
             row=1,
             col=panel,
         )
-    figure.update_xaxes(matches="x").update_yaxes(dtick=1)
+    figure.update_xaxes(matches="x")
+    order = rows.groupby("pos")[column].sum().sort_values().index
+    figure.update_yaxes(dtick=1, categoryorder="array", categoryarray=order)
     return finish(figure, 110 + 24 * rows["pos"].nunique())
 
 

@@ -78,16 +78,22 @@ def show(visit: Visit) -> None:
         links.go("context", marker=clicked)
 
 
+def _spread(weights: pd.Series) -> pd.Series:
+    """A root scale, or a few large weights would flatten all the rest."""
+    return np.sign(weights) * np.sqrt(weights.abs())
+
+
 def _scatter(rows: pd.DataFrame, label: str, colours: tuple[str, str]) -> go.Figure:
     has_weights = rows["weight"].notna().any()
     names = [word or tag for word, tag in zip(rows["word"], rows["pos"], strict=True)]
     points = rows.assign(
-        y=rows["weight"] if has_weights else -np.log10(rows["p"]), word=names, size=18
+        y=_spread(rows["weight"]) if has_weights else -np.log10(rows["p"]), word=names, size=13
     )
     points = points.assign(title=list(map(marker_title, rows["word"], rows["pos"]))).dropna(
         subset="y"
     )
-    is_named = points["differs"] | points["is_used"] | (np.arange(len(points)) < 10)
+    is_named = points["differs"] | (np.arange(len(points)) < 10)
+    is_named |= points["y"].abs().rank(ascending=False) <= 12
     is_named[is_named] = has_room(points[is_named], "effect", "y", 850, 380)
     figure = go.Figure()
     figure.add_scatter(
@@ -119,5 +125,12 @@ def _scatter(rows: pd.DataFrame, label: str, colours: tuple[str, str]) -> go.Fig
         title=f"\u2190 rarer in {plain(label)}   ·   effect size (g)   ·   commoner \u2192",
         zeroline=True,
     )
-    title = f"Weight toward {plain(label)}" if has_weights else "Evidence of a difference, -log10 p"
-    return finish(figure.update_yaxes(title=title), 460)
+    title = (
+        f"Weight toward {plain(label)}, on a root scale"
+        if has_weights
+        else "Evidence of a difference, -log10 p"
+    )
+    if has_weights:
+        ticks = pd.Series([-9, -4, -1, -0.2, 0, 0.2, 1, 4, 9])
+        figure.update_yaxes(tickvals=_spread(ticks), ticktext=ticks.map("{:g}".format))
+    return finish(figure.update_yaxes(title=title), 480)

@@ -76,7 +76,7 @@ def cluster_workers(address: str, pins: Mapping[str, Mapping[str, str]]) -> Iter
         from distributed import Client, KilledWorker
         from distributed.client import FutureCancelledError
     except ImportError:
-        raise UserError("--scheduler needs Dask: pip install 'speechlens[cluster]'.") from None
+        raise UserError("--scheduler needs Dask: pip install distributed") from None
     try:
         client = Client(address, set_as_default=False)
     except (OSError, ValueError):

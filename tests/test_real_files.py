@@ -56,6 +56,7 @@ def test_public_files_are_read_or_refused_for_a_true_reason(pattern):
     assert read > len(paths) / 2
 
 
+@pytest.mark.skipif(not (SHARED_DATA / "vowels").exists(), reason="needs the public recordings")
 def test_real_speech_is_aligned_and_its_formants_agree_with_hand_measurement():
     def vowels(audio, **changes):
         transcript = read_sample(SHARED_DATA / audio, ReadOptions())

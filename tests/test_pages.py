@@ -1,5 +1,7 @@
 """Every page on the odd kinds of run, without a browser."""
 
+import sys
+
 import pandas as pd
 import pytest
 from helpers import QUICK, UNEXPLAINED
@@ -46,7 +48,9 @@ def unanimous(tiny, folder):
 
 
 @pytest.mark.parametrize("build", [uneven, shareable, untagged, unanimous])
-def test_every_page_draws_and_the_run_exports(build, tiny, tmp_path):
+def test_every_page_draws_and_the_run_exports(build, tiny, tmp_path, monkeypatch):
+    # AppTest leaves its script as __main__, which any process spawned later would run.
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     run = build(tiny, tmp_path)
     export(run, tmp_path / "tables")
     for view in (view for view, table in VIEWS.items() if run.has(table)):

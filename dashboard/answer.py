@@ -108,7 +108,7 @@ def explained(visit: Visit, prediction: "Prediction", slot: str) -> "Prediction"
     )
     with waiting.container():
         status = st.container()
-        page.text(transcript.text, "sl-transcript sl-waiting")
+        page.text(transcript.text, "sl-transcript")
     with status:
         done = work.result(
             visit,

@@ -6,7 +6,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from speechlens.pipeline.reports.palette import ACCENT, NEUTRAL
+from speechlens.pipeline.reports.palette import ACCENT, NEUTRAL, weight_colours
 from speechlens.words import term_name
 
 
@@ -30,14 +30,6 @@ def error_bars(rows: pd.DataFrame, centre: str) -> dict[str, object]:
         "arrayminus": rows[centre] - rows["low"],
         "width": 0,
     }
-
-
-def weight_colours(rows: pd.DataFrame, colours: tuple[str, str]) -> list[str]:
-    """Toward, against, or grey for a weight within its error."""
-    return [
-        NEUTRAL if abs(row.weight) <= 1.96 * row.stderr else colours[row.weight < 0]
-        for row in rows.itertuples()
-    ]
 
 
 def intervals(rows: pd.DataFrame, models: list[str], chance: float) -> go.Figure:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from speechlens.dashboard.charts import error_bars, finish, plain, weight_colours
-from speechlens.pipeline.reports.palette import ACCENT, NEUTRAL
+from speechlens.dashboard.charts import error_bars, finish, plain
+from speechlens.pipeline.reports.palette import ACCENT, NEUTRAL, weight_colours
 
 
 def tooltip(title: str, definition: str) -> str:

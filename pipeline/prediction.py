@@ -161,9 +161,10 @@ class Predictor:
         )
 
     def probabilities(self, transcripts: Iterable[Transcript]) -> Floats:
-        transcripts = list(transcripts)
-        if self._listens and not all(transcript.recording for transcript in transcripts):
-            raise UserError("The acoustic model needs a recording, not a text.")
+        if self._listens:
+            transcripts = list(transcripts)
+            if not all(transcript.recording for transcript in transcripts):
+                raise UserError("The acoustic model needs a recording, not a text.")
         features = iter(self.model.featurise(transcripts))
         batches = iter(lambda: list(islice(features, _TEXTS_AT_ONCE)), [])
         nothing = np.empty((0, len(self._manifest.classes)))

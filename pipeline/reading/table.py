@@ -13,7 +13,12 @@ from speechlens.pipeline.reading.entries import Entry, Reading, ReadOptions
 from speechlens.pipeline.reading.files import AUDIO_SUFFIXES
 from speechlens.pipeline.reading.grid import Grid, HeaderScore, Row, grid_of, read_grid
 from speechlens.pipeline.reading.recording import is_audio, parse_companion, read_recording
-from speechlens.pipeline.reading.transcript import TRANSCRIPT_SUFFIXES, parse_text, read_transcript
+from speechlens.pipeline.reading.transcript import (
+    TRANSCRIPT_SUFFIXES,
+    parse_text,
+    read_text,
+    read_transcript,
+)
 from speechlens.records import Transcript
 
 if TYPE_CHECKING:
@@ -197,7 +202,7 @@ def _transcript(
 
     if not audio:
         if text:
-            return parse_text(text).transcript(options.speaker, options.task), ""
+            return read_text(text, speaker=options.speaker, task=options.task), ""
         return read_transcript(path(name), speaker=options.speaker, task=options.task), path(
             name
         ).stem

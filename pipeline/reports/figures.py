@@ -6,7 +6,7 @@ from html import escape
 import numpy as np
 import pandas as pd
 
-from speechlens.pipeline.reports.palette import ACCENT, NEUTRAL
+from speechlens.pipeline.reports.palette import ACCENT, NEUTRAL, weight_colours
 
 PROFILE_KEY = "The darker band is 1 SD around each group's mean, and the lighter one 2 SD."
 _WIDTH, _LEFT = 760, 215
@@ -59,9 +59,9 @@ def bars(names: Iterable[str], weights: pd.DataFrame, colours: tuple[str, str]) 
     """Signed weights. One within its error is grey."""
     middle, parts = (_WIDTH + _LEFT) / 2, []
     scale = (_WIDTH - middle - 50) / (weights["weight"].abs().max() or 1)
-    for number, (name, row) in enumerate(zip(names, weights.itertuples(), strict=True)):
+    rows = zip(names, weights.itertuples(), weight_colours(weights, colours), strict=True)
+    for number, (name, row, colour) in enumerate(rows):
         y, end, against = 10 + 18 * number, middle + scale * row.weight, row.weight < 0
-        colour = NEUTRAL if abs(row.weight) <= 1.96 * row.stderr else colours[against]
         parts += [_text(0, y, name), _band(middle, end, y, 12, colour)]
         parts.append(
             _text(

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from itertools import cycle
 
+import pandas as pd
+
 _LABEL_COLOURS = ("#1b7fc4", "#d55e00", "#009e73", "#cc79a7", "#c79a00", "#56b4e9", "#8c6d31")
 _GROUP_COLOURS = (
     "#6a5acd", "#44aa99", "#aa4499", "#999933", "#3d8b4f", "#cc6677", "#5b9bd5",
@@ -26,3 +28,11 @@ def direction_colours(toward: str, classes: list[str]) -> tuple[str, str]:
     colours = label_colours(classes)
     own = colours.pop(toward)
     return own, next(iter(colours.values())) if len(colours) == 1 else NEUTRAL
+
+
+def weight_colours(rows: pd.DataFrame, colours: tuple[str, str]) -> list[str]:
+    """Toward, against, or grey for a weight within its error."""
+    return [
+        NEUTRAL if abs(row.weight) <= 1.96 * row.stderr else colours[row.weight < 0]
+        for row in rows.itertuples()
+    ]
